@@ -1,0 +1,44 @@
+"""Folders of speakers: one subfolder per speaker, with sessions as subfolders of those."""
+
+import os
+from collections.abc import Iterator
+from pathlib import Path
+
+from speakerver.errors import InputError
+
+# Corpora keep transcripts beside their audio, so a folder is searched by name. Decoding still goes by content.
+_AUDIO_SUFFIXES = frozenset(
+    ".3gp .3gpp .aac .ac3 .aif .aifc .aiff .amr .ape .au .avi .awb .caf .flac .m4a .m4b .mka .mkv .mov .mp2 .mp3 .mp4"
+    " .oga .ogg .opus .rf64 .sph .spx .ts .w64 .wav .wave .weba .webm .wma .wmv .wv".split()
+)
+
+
+def audio_files(folder: Path) -> Iterator[Path]:
+    """Yield the recordings below `folder` in a fixed order, leaving out hidden files and folders."""
+    for parent, folders, files in os.walk(folder, followlinks=True):
+        folders[:] = sorted(name for name in folders if not name.startswith("."))
+        for name in sorted(files):
+            if not name.startswith(".") and os.path.splitext(name)[1].lower() in _AUDIO_SUFFIXES:
+                yield Path(parent, name)
+
+
+def speaker_files(folder: Path) -> dict[str, list[Path]]:
+    if not folder.is_dir():
+        raise InputError(f"{folder} is not a folder: give one that holds a subfolder for each speaker")
+    speakers: dict[str, list[Path]] = {}
+    for path in audio_files(folder):
+        if path.parent != folder:
+            speakers.setdefault(path.relative_to(folder).parts[0], []).append(path)
+    if not speakers:
+        raise InputError(
+            f"{folder} has no subfolder with recordings: put each speaker's recordings in their own subfolder"
+        )
+    return speakers
+
+
+def sessions(folder: Path, files: list[Path]) -> list[list[Path]]:
+    """Group one speaker's files by the subfolder of `folder/speaker` that they lie in."""
+    groups: dict[tuple[str, ...], list[Path]] = {}
+    for path in files:
+        groups.setdefault(path.parent.relative_to(folder).parts[:2], []).append(path)
+    return list(groups.values())

@@ -1,0 +1,106 @@
+"""Running one function over many items: in this process, on local cores, or on a Dask cluster."""
+
+from collections import deque
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import partial
+from typing import Any, TypeVar
+
+from speakerver.errors import InputError, SpeakerverError, needs_extra
+
+Shared = TypeVar("Shared")
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+_ONE_THREAD = dict.fromkeys(["OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"], "1")
+_BATCHES_AHEAD_PER_WORKER = 4
+_shared_in_worker: Any = None
+
+# Takes one batch and returns a future of its results.
+Submit = Callable[[Sequence[Any]], Any]
+
+
+@dataclass(frozen=True)
+class Workers:
+    jobs: int | None = None
+    """Local processes. None means one for each core."""
+    cluster: str | None = None
+    """The address of a Dask scheduler, whose workers then do the work."""
+
+    def __post_init__(self) -> None:
+        if self.jobs is not None and self.jobs < 1:
+            raise InputError(f"jobs must be 1 or more, not {self.jobs}")
+
+    def map(
+        self, function: Callable[[Shared, Item], Result], shared: Shared, items: Sequence[Item], *, batch_size: int
+    ) -> Iterator[Result]:
+        """Yield `function(shared, item)` for each item in order. `shared` goes to each worker once."""
+        batches = [items[start : start + batch_size] for start in range(0, len(items), batch_size)]
+        jobs = min(self.jobs or _cores(), len(batches))
+        if not batches or (jobs == 1 and not self.cluster):
+            yield from (function(shared, item) for item in items)
+            return
+        pool = _on_cluster(self.cluster, function, shared) if self.cluster else _on_cores(jobs, function, shared)
+        with pool as (submit, workers):
+            # A short queue keeps memory flat however many items there are.
+            queue: deque[Any] = deque()
+            for batch in batches:
+                queue.append(submit(batch))
+                if len(queue) > _BATCHES_AHEAD_PER_WORKER * workers:
+                    yield from queue.popleft().result()
+            while queue:
+                yield from queue.popleft().result()
+
+
+ALL_CORES = Workers()
+
+
+def _cores() -> int:
+    import loky
+
+    return int(loky.cpu_count())
+
+
+@contextmanager
+def _on_cores(jobs: int, function: Callable[..., Any], shared: object) -> Iterator[tuple[Submit, int]]:
+    import loky  # unlike multiprocessing, it does not run the caller's script again in each worker
+
+    executor = loky.ProcessPoolExecutor(jobs, initializer=_keep, initargs=(shared,), env=_ONE_THREAD)
+    try:
+        yield partial(executor.submit, _run_with_kept, function), jobs
+    except loky.BrokenProcessPool as error:
+        raise SpeakerverError("a worker process died, perhaps for lack of memory: try fewer --jobs") from error
+    finally:
+        executor.shutdown(kill_workers=True)
+
+
+@contextmanager
+def _on_cluster(address: str, function: Callable[..., Any], shared: object) -> Iterator[tuple[Submit, int]]:
+    with needs_extra("cluster"):
+        import distributed
+    try:
+        client = distributed.Client(address, timeout=10, set_as_default=False)
+    except (OSError, ValueError) as error:
+        raise SpeakerverError(f"no Dask scheduler answers at {address}: start one with dask scheduler") from error
+    with client:
+        try:
+            client.wait_for_workers(1, timeout=60)
+        except TimeoutError as error:
+            raise SpeakerverError(f"the cluster at {address} has no workers: start some with dask worker") from error
+        # Scattered data would die with its worker. A task's result is made again.
+        kept = client.submit(lambda: shared, pure=False)
+        yield partial(client.submit, _run, function, kept, pure=False), sum(client.nthreads().values())
+
+
+def _keep(shared: object) -> None:
+    global _shared_in_worker
+    _shared_in_worker = shared
+
+
+def _run_with_kept(function: Callable[..., Any], batch: Sequence[Any]) -> list[Any]:
+    return _run(function, _shared_in_worker, batch)
+
+
+def _run(function: Callable[..., Any], shared: object, batch: Sequence[Any]) -> list[Any]:
+    return [function(shared, item) for item in batch]
