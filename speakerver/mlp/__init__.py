@@ -1,0 +1,1 @@
+"""A two-layer perceptron and its online trainer. Nothing here knows about speech."""
