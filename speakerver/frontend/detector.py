@@ -1,0 +1,31 @@
+"""Finding the frames that hold speech."""
+
+import numpy as np
+
+from speakerver.arrays import Bools, Floats
+from speakerver.frontend import onnx
+
+FRAMES_PER_LOGIT = 4
+_WINDOW_FRAMES = 3000
+_CONTEXT_FRAMES = 120  # more than the network sees to either side, so windows do not show in the result
+SURE_LOGIT = 2.0
+
+
+def speech_logits(detector: bytes, power: Floats) -> Floats:
+    """Return the log-odds of speech in each frame of `power`, `(frames, 64)`."""
+    logits = np.empty(len(power), np.float32)
+    for start in range(0, len(power), _WINDOW_FRAMES):
+        first, stop = max(0, start - _CONTEXT_FRAMES), min(start + _WINDOW_FRAMES, len(power))
+        window = onnx.run(detector, power[first : stop + _CONTEXT_FRAMES])
+        logits[start:stop] = np.repeat(window, FRAMES_PER_LOGIT)[start - first : stop - first]
+    return logits
+
+
+def find_speech(detector: bytes, power: Floats) -> Bools:
+    """Mark each run of likely speech in which the detector is sure at some point."""
+    logits = speech_logits(detector, power)
+    likely = (logits > 0) & power.any(axis=1)
+    run = np.cumsum(~likely)
+    sure_runs = np.zeros(len(run) + 1, bool)
+    sure_runs[run[likely & (logits > SURE_LOGIT)]] = True
+    return likely & sure_runs[run]

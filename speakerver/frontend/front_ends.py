@@ -1,0 +1,74 @@
+"""The front ends: each turns speech into vectors, which a pack projects to 50-dimensional frames."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+
+from speakerver.arrays import FRAME_SIZE, Floats, Ints, unit_length
+from speakerver.errors import PackError
+from speakerver.frontend import onnx
+from speakerver.frontend.spectrum import Taper, mel_power, relative_log, speech_level
+from speakerver.frontend.speech import Speech
+
+ENCODER_BANDS = 80
+
+_WINDOW_FRAMES = 600
+# The mean band power of speech at about -25 dB of full scale.
+_USUAL_LEVEL = 0.3
+
+
+def kaldi_log(power: Floats, *, sample_scale: float) -> Floats:
+    logs: Floats = np.log(np.maximum(power * np.float32(sample_scale**2), np.finfo(np.float32).eps))
+    return logs
+
+
+def _pretrained_features(speech: Speech, frames: Ints, *, taper: Taper, sample_scale: float) -> Floats:
+    power = mel_power(speech.samples, bands=ENCODER_BANDS, taper=taper, keep=frames)
+    # Kaldi's floor is absolute, so without a fixed level a quiet recording would lose its weak bands.
+    logs = kaldi_log(power / speech_level(power) * np.float32(_USUAL_LEVEL), sample_scale=sample_scale)
+    return np.asarray(logs - logs.mean(axis=0))
+
+
+RECIPES: dict[str, Callable[[Speech, Ints], Floats]] = {
+    "compact": lambda speech, frames: relative_log(speech.power[frames]),
+    "wespeaker": partial(_pretrained_features, taper="hamming", sample_scale=32768),
+    "3d-speaker": partial(_pretrained_features, taper="povey", sample_scale=1),
+}
+
+
+@dataclass(frozen=True)
+class Encoder:
+    """An ONNX network from log-mel frames to one embedding."""
+
+    recipe: str
+    network: bytes
+
+    def embed(self, speech: Speech, frames: Ints) -> Floats:
+        embedding = onnx.run(self.network, RECIPES[self.recipe](speech, frames))
+        if embedding.ndim != 1 or len(embedding) < FRAME_SIZE or not np.isfinite(embedding).all():
+            raise PackError(
+                f"the encoder must give one finite embedding of {FRAME_SIZE} values or more; it gave {embedding.shape}"
+            )
+        return unit_length(embedding)
+
+
+@dataclass(frozen=True)
+class FrontEnd:
+    """Encoders whose embeddings are joined or, with none, the paper's filter bank."""
+
+    name: str
+    encoders: tuple[Encoder, ...] = ()
+
+    def describe(self, speech: Speech) -> Floats:
+        """Return `(vectors, size)`: one vector per 10 ms from the filter bank, one per window from encoders."""
+        if not self.encoders:
+            return relative_log(mel_power(speech.samples, bands=FRAME_SIZE, keep=speech.frames))
+        windows = np.array_split(speech.frames, -(-len(speech.frames) // _WINDOW_FRAMES))
+        return np.stack(
+            [np.concatenate([encoder.embed(speech, frames) for encoder in self.encoders]) for frames in windows]
+        )
+
+
+FILTERBANK = FrontEnd("filterbank")

@@ -1,0 +1,77 @@
+"""Kaldi-style mel filter banks, the one spectral analysis behind every front end."""
+
+from functools import cache
+from typing import Literal
+
+import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
+
+from speakerver.arrays import SAMPLE_RATE, Floats, Ints
+
+WINDOW = 400
+HOP = 160
+FFT_SIZE = 512
+FRAMES_PER_SECOND = SAMPLE_RATE // HOP
+PRE_EMPHASIS = 0.97
+BANDS = 64
+LOWEST_HERTZ = 20.0
+
+# Small enough to stay in the processor's cache, and to keep memory flat on long recordings.
+_BLOCK_FRAMES = 256
+
+Taper = Literal["hamming", "povey"]
+
+
+def frame_count(samples: Floats) -> int:
+    return max(0, 1 + (len(samples) - WINDOW) // HOP)
+
+
+def mel_power(samples: Floats, *, bands: int = BANDS, taper: Taper = "povey", keep: Ints | None = None) -> Floats:
+    """Return the power in each band, `(frames, bands)`, of all frames or of those numbered in `keep`."""
+    keep = np.arange(frame_count(samples)) if keep is None else keep
+    power = np.empty((len(keep), bands), np.float32)
+    for start in range(0, len(keep), _BLOCK_FRAMES):
+        block = slice(start, start + _BLOCK_FRAMES)
+        frames = sliding_window_view(samples, WINDOW)[::HOP][keep[block]]
+        frames -= frames.mean(axis=1, keepdims=True)
+        frames[:, 1:] -= PRE_EMPHASIS * frames[:, :-1]
+        frames[:, 0] *= 1 - PRE_EMPHASIS
+        frames *= _taper(taper)
+        spectrum = np.fft.rfft(frames, FFT_SIZE)
+        power[block] = (spectrum.real**2 + spectrum.imag**2) @ _mel_filters(bands)
+    return power
+
+
+def speech_level(power: Floats) -> np.float32:
+    """Return the upper quartile of the frames' mean power, which a click cannot move."""
+    loudness = np.sort(power.mean(axis=1))
+    return np.float32(loudness[3 * len(loudness) // 4] + 1e-30)
+
+
+def relative_log(power: Floats) -> Floats:
+    """Return log band power against the speech level. A floor 50 dB down hides whatever fills empty bands."""
+    logs: Floats = np.log(power / speech_level(power) + np.float32(1e-5))
+    return logs
+
+
+def band_edges(bands: int = BANDS) -> Floats:
+    """Return the `bands + 2` corner frequencies of the triangular filters, in hertz."""
+    return 700 * np.expm1(np.linspace(_mel(LOWEST_HERTZ), _mel(SAMPLE_RATE / 2), bands + 2))
+
+
+def _mel(hertz: Floats | float) -> Floats:
+    return np.log1p(np.asarray(hertz) / 700)
+
+
+@cache
+def _mel_filters(bands: int) -> Floats:
+    # Kaldi's triangles are straight in mel; librosa's are straight in hertz, and so do not suit pretrained encoders.
+    corners = _mel(band_edges(bands))
+    bins = _mel(np.fft.rfftfreq(FFT_SIZE, 1 / SAMPLE_RATE))
+    distance = np.abs(bins[:, None] - corners[1:-1]) / (corners[1] - corners[0])
+    return np.asarray(np.maximum(0, 1 - distance), np.float32)
+
+
+@cache
+def _taper(name: Taper) -> Floats:
+    return (np.hamming(WINDOW) if name == "hamming" else np.hanning(WINDOW) ** 0.85).astype(np.float32)
