@@ -27,6 +27,12 @@ MAX_STREAM_BYTES = 512 * 2**20
 LOWEST_RATE, HIGHEST_RATE = 4_000, 768_000
 
 _BLOCK_SAMPLES = 2**16
+_OPENING = {
+    # Playlists and reference movies name other files and URLs. With no protocol allowed, FFmpeg opens none of them.
+    "protocol_whitelist": "none",
+    # Searching a WAV file's samples for a hidden DTS stream takes longer than all the rest of a verification.
+    "max_probe_packets": "1",
+}
 
 
 def name_of(recording: Recording, unnamed: str = "the recording") -> str:
@@ -85,8 +91,10 @@ def _opened(recording: str | os.PathLike[str] | BinaryIO, name: str) -> Iterator
 
 
 def _in_memory(stream: BinaryIO, name: str) -> BinaryIO:
-    if not hasattr(stream, "read") or isinstance(stream, io.TextIOBase):
+    if not hasattr(stream, "seekable") or isinstance(stream, io.TextIOBase):
         raise AudioError(f"a recording is a path, a binary file or (samples, rate), not {type(stream).__name__}")
+    if stream.seekable():
+        stream.seek(0)
     content = io.BytesIO()
     while block := stream.read(2**20):
         content.write(block)
@@ -113,8 +121,7 @@ def _decode(file: BinaryIO, name: str) -> Floats:
 @contextmanager
 def _container(file: BinaryIO, name: str) -> Iterator[InputContainer]:
     file.seek(0)
-    # Playlists and reference movies name other files and URLs. With no protocol allowed, FFmpeg opens none of them.
-    with av.open(file, "r", container_options={"protocol_whitelist": "none"}, metadata_errors="ignore") as container:
+    with av.open(file, "r", container_options=_OPENING, metadata_errors="ignore") as container:
         if not container.streams.audio:
             raise AudioError(f"{name} has no sound track: give a recording with sound")
         yield container

@@ -14,7 +14,7 @@ from speakerver.frontend.speech import Speech
 
 ENCODER_BANDS = 80
 
-_WINDOW_FRAMES = 600
+_LEAST_FRAMES, _WINDOW_FRAMES = 100, 600
 # The mean band power of speech at about -25 dB of full scale.
 _USUAL_LEVEL = 0.3
 
@@ -24,8 +24,19 @@ def kaldi_log(power: Floats, *, sample_scale: float) -> Floats:
     return logs
 
 
+def _with_surroundings(speech: Speech, frames: Ints) -> Ints:
+    """Fill a word up to a second with the nearest quiet: less the word's own mean, little of the voice is left."""
+    if len(frames) >= _LEAST_FRAMES:
+        return frames
+    loudness = speech.power.mean(axis=1)
+    level = speech_level(speech.power[frames])
+    quiet = np.setdiff1d(np.flatnonzero((loudness < level) & (loudness > 1e-8 * level)), frames)
+    nearest = np.argsort(np.abs(quiet - np.median(frames)), kind="stable")[: _LEAST_FRAMES - len(frames)]
+    return np.union1d(frames, quiet[nearest])
+
+
 def _pretrained_features(speech: Speech, frames: Ints, *, taper: Taper, sample_scale: float) -> Floats:
-    power = mel_power(speech.samples, bands=ENCODER_BANDS, taper=taper, keep=frames)
+    power = mel_power(speech.samples, bands=ENCODER_BANDS, taper=taper, keep=_with_surroundings(speech, frames))
     # Kaldi's floor is absolute, so without a fixed level a quiet recording would lose its weak bands.
     logs = kaldi_log(power / speech_level(power) * np.float32(_USUAL_LEVEL), sample_scale=sample_scale)
     return np.asarray(logs - logs.mean(axis=0))
@@ -60,6 +71,11 @@ class FrontEnd:
 
     name: str
     encoders: tuple[Encoder, ...] = ()
+
+    @property
+    def kind(self) -> str:
+        recipes = {encoder.recipe for encoder in self.encoders}
+        return "filterbank" if not recipes else "compact" if recipes == {"compact"} else "pretrained"
 
     def describe(self, speech: Speech) -> Floats:
         """Return `(vectors, size)`: one vector per 10 ms from the filter bank, one per window from encoders."""

@@ -26,6 +26,8 @@ class Quality:
     """How far the speech rises above what fills its gaps. Noise and echo both lower it."""
     clipped: float = 0.0
     """The share of speech samples that sit at the recording's limit."""
+    strangeness: float = 0.0
+    """How far the speech lies from a pack's background, on a log scale where 0 is usual. The pack fills it in."""
 
 
 @dataclass(frozen=True)
@@ -57,7 +59,7 @@ class Speech:
         # Quantiles within each band, which a click or a beep cannot move.
         ranked = np.sort(self.power[frames], axis=0).astype(np.float64) + 1e-30
         quiet, loud = ranked[len(ranked) // 10], ranked[9 * len(ranked) // 10]
-        treble_db = 10 * np.log10(np.median(loud[_TREBLE_BANDS]) / loud[_PHONE_BANDS].mean())
+        treble_db = 10 * np.log10(np.sort(loud[_TREBLE_BANDS])[_TREBLE_BANDS.sum() // 2] / loud[_PHONE_BANDS].mean())
         return Quality(
             seconds=self.seconds,
             narrowness=float(np.clip((-30 - treble_db) / 10, 0, 1)),

@@ -42,4 +42,4 @@ class Settings:
 
 
 PUBLISHED = Settings()
-FAST = Settings(rule="eml", learning_rate=0.25, skip_lambda=0.3, longest_rest=16)
+FAST = Settings(rule="eml", learning_rate=0.125, skip_lambda=0.5, longest_rest=16)
