@@ -1,0 +1,78 @@
+"""From recordings to a checked voiceprint, with an account of each recording."""
+
+from dataclasses import dataclass
+from datetime import UTC, datetime
+
+from speakerver import advice, audio, consistency, scoring
+from speakerver.background.pack import Pack
+from speakerver.errors import EnrollmentError
+from speakerver.frontend.listener import Hearing
+from speakerver.options import EnrollmentOptions
+from speakerver.results import Enrollment, RecordingReport
+from speakerver.store import Entry
+from speakerver.voiceprint import Voiceprint
+
+MAX_RECORDINGS = 1000
+
+
+@dataclass(frozen=True)
+class Takes:
+    """The recordings of one enrollment, heard once."""
+
+    pack: Pack
+    names: list[str]
+    hearings: list[Hearing]
+
+    @classmethod
+    def hear(cls, pack: Pack, recordings: list[audio.Recording], channel: int | None) -> "Takes":
+        if not 1 <= len(recordings) <= MAX_RECORDINGS:
+            raise EnrollmentError(f"an enrollment takes 1 to {MAX_RECORDINGS} recordings, not {len(recordings)}")
+        names = [
+            audio.name_of(recording, f"recording {number}") for number, recording in enumerate(recordings, start=1)
+        ]
+        hearings = [pack.listener.hear(recording, channel=channel) for recording in recordings]
+        if all(hearing.problem for hearing in hearings):
+            causes = "; ".join(f"{name}: {hearing.problem}" for name, hearing in zip(names, hearings, strict=True))
+            raise EnrollmentError(f"nothing to enroll. {causes}")
+        return cls(pack, names, hearings)
+
+    def enroll(self, speaker: str, earlier: Entry | None, options: EnrollmentOptions) -> tuple[Entry, Enrollment]:
+        """Train on these recordings, and on what `earlier` keeps of the ones before."""
+        used = [(name, hearing) for name, hearing in zip(self.names, self.hearings, strict=True) if not hearing.problem]
+        samples = [scoring.sample_of(self.pack, hearing) for _, hearing in used]
+        if earlier:
+            known = Voiceprint.from_bytes(earlier.model, earlier.frames).as_sample()
+            odd = [
+                name
+                for (name, _), new in zip(used, samples, strict=True)
+                if consistency.is_stranger(self.pack, known, new)
+            ]
+            if odd:
+                raise EnrollmentError(
+                    f"the voice in {', '.join(odd)} is not {speaker!r}: leave it out, or start again with --replace"
+                )
+            samples.append(known)
+        elif numbers := consistency.odd_ones(self.pack, samples):
+            others = used[0][0] if len(used) == 2 else "the other recordings"
+            odd = [used[number][0] for number in numbers]
+            raise EnrollmentError(
+                f"the voice in {', '.join(odd)} is not the one in {others}: enroll one person at a time"
+            )
+
+        voiceprint, trained = scoring.make_voiceprint(self.pack, samples, options)
+        seconds = round(voiceprint.model.quality(0).seconds, 2)
+        now = datetime.now(UTC).isoformat(timespec="seconds")
+        entry = Entry(speaker, now, len(used) + (earlier.recordings if earlier else 0), *voiceprint.to_bytes())
+        return entry, Enrollment(
+            speaker=speaker,
+            speech_seconds=seconds,
+            more_speech_would_help=seconds < advice.GOOD_ENROLLMENT_SECONDS,
+            advice=advice.enrollment_advice(seconds, trained.training),
+            recordings=[_report(name, hearing) for name, hearing in zip(self.names, self.hearings, strict=True)],
+            training=trained.training,
+        )
+
+
+def _report(name: str, hearing: Hearing) -> RecordingReport:
+    problems = [hearing.problem] if hearing.problem else advice.problems(hearing.quality)
+    return RecordingReport(name, hearing.quality.seconds, not hearing.problem, problems)
