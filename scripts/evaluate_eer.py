@@ -1,0 +1,37 @@
+"""Measure the equal error rate from Python, as `speakerver evaluate` does.
+
+python scripts/evaluate_eer.py                        # the demo's three synthetic voices
+python scripts/evaluate_eer.py recordings/            # one subfolder per speaker
+python scripts/evaluate_eer.py --trials trials.txt --enroll enroll.txt
+"""
+
+from pathlib import Path
+
+import click
+
+from speakerver import SpeakerverError, files
+from speakerver.background.pack import Pack
+from speakerver.evaluation import protocol
+from speakerver.evaluation.evaluate import evaluate
+
+
+@click.command(help=__doc__)
+@click.argument("folder", type=Path, required=False)
+@click.option("--trials", type=Path)
+@click.option("--enroll", type=Path)
+@click.option("--background", type=Path)
+def main(folder: Path | None, trials: Path | None, enroll: Path | None, background: Path | None) -> None:
+    try:
+        plan = protocol.load(folder or (None if trials else files.CORPORA / "demo"), trials, enroll, None)
+        result = evaluate(Pack.load(background or files.default_pack()), plan)
+    except SpeakerverError as error:
+        click.echo(error, err=True)
+        raise SystemExit(2) from None
+    for warning in result.warnings:
+        print("Warning:", warning)
+    print(f"EER {result.shown('eer')} over {len(result.trials)} trials")
+    print(f"At the threshold: false accepts {result.metrics.far:.2%}, false rejects {result.metrics.frr:.2%}")
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,1 @@
+"""Measuring error rates: lists and folders in, metrics and a report out."""

@@ -1,0 +1,69 @@
+"""The figures of one system on one list of trials, whether speakerver or another tool made the scores."""
+
+from dataclasses import asdict, dataclass, field
+from typing import Any
+
+import numpy as np
+
+from speakerver.arrays import Floats
+from speakerver.evaluation import metrics
+from speakerver.evaluation.trials import Trials
+
+METRIC_LABELS = {
+    "eer": "EER",
+    "far": "False accepts",
+    "frr": "False rejects",
+    "min_dcf": "minDCF",
+    "act_dcf": "actDCF",
+    "cllr": "Cllr",
+    "min_cllr": "minCllr",
+}
+
+
+@dataclass(frozen=True)
+class Analysis:
+    name: str
+    trials: Trials
+    scores: Floats
+    threshold: float
+    metrics: metrics.Metrics
+    intervals: dict[str, tuple[float, float]]
+    warnings: list[str] = field(default_factory=list)
+    details: dict[str, Any] = field(default_factory=dict)
+    """What only speakerver's own run knows: training, failures, the pack."""
+    test_seconds: Floats | None = None
+
+    @classmethod
+    def of(cls, name: str, trials: Trials, scores: Floats, threshold: float) -> "Analysis":
+        trials.check_both_kinds()
+        model_speakers, test_speakers = trials.speakers
+        figures = metrics.measure(scores, trials.is_target, threshold)
+        intervals = metrics.intervals(
+            scores,
+            trials.is_target,
+            threshold,
+            claimed=model_speakers[trials.models],
+            speaking=test_speakers[trials.tests],
+        )
+        return cls(name, trials, scores, threshold, figures, intervals)
+
+    def summary(self) -> dict[str, Any]:
+        """Return the JSON of `evaluate` and `metrics`."""
+        return {
+            "warnings": self.warnings,
+            **asdict(self.metrics),
+            "threshold": self.threshold,
+            "intervals": self.intervals,
+            "trials": len(self.trials),
+            "targets": int(self.trials.is_target.sum()),
+            "undecided": int(np.isneginf(self.scores).sum()) - self.details.get("failed", 0),
+            **self.details,
+        }
+
+    def shown(self, metric: str) -> str:
+        """Return a metric with its interval, as text."""
+        form = ".2%" if metric in ("eer", "far", "frr") else ".3f"
+        value = format(getattr(self.metrics, metric), form)
+        return (
+            f"{value} ({' to '.join(format(end, form) for end in self.intervals[metric])})" if self.intervals else value
+        )

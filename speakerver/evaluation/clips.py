@@ -1,0 +1,47 @@
+"""A clip: a recording, or a stretch or a channel of one. And what was heard in it."""
+
+from typing import NamedTuple
+
+from speakerver import audio, scoring
+from speakerver.arrays import SAMPLE_RATE, Floats
+from speakerver.background.pack import Pack
+from speakerver.errors import AudioError
+from speakerver.voiceprint import Sample
+
+
+class Clip(NamedTuple):
+    path: str
+    start: float = 0.0
+    end: float | None = None
+    channel: int | None = None
+
+    def cut(self, channels: Floats) -> Floats:
+        """Take this clip from its decoded recording, `(channels, samples)`."""
+        stop = None if self.end is None else round(min(self.end * SAMPLE_RATE, channels.shape[1]))
+        return audio.only_channel(channels, self.channel, self.path)[:, round(self.start * SAMPLE_RATE) : stop]
+
+
+class Heard(NamedTuple):
+    """With neither a sample nor a failure, the clip is undecided."""
+
+    sample: Sample | None = None
+    digest: str = ""
+    failure: str | None = None
+
+
+def hear_clips(pack: Pack, clips: list[Clip]) -> list[Heard]:
+    """Hear the clips of one recording, which is decoded once."""
+    try:
+        channels = audio.load(clips[0].path)
+    except AudioError as error:
+        return [Heard(failure=str(error))] * len(clips)
+    return [_hear(pack, clip, channels) for clip in clips]
+
+
+def _hear(pack: Pack, clip: Clip, channels: Floats) -> Heard:
+    try:
+        channels = clip.cut(channels)
+    except AudioError as error:
+        return Heard(failure=str(error))
+    hearing = pack.listener.hear_channels(channels)
+    return Heard(None if hearing.problem else scoring.sample_of(pack, hearing), audio.digest(channels))

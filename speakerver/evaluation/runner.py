@@ -1,0 +1,156 @@
+"""Running a protocol: hear each clip once, enroll each model once, score every trial."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from speakerver import consistency, scoring
+from speakerver.arrays import Bools, Floats, groups
+from speakerver.background.pack import Pack
+from speakerver.errors import InputError
+from speakerver.evaluation import cache
+from speakerver.evaluation.clips import Clip, Heard, hear_clips
+from speakerver.evaluation.protocol import Protocol
+from speakerver.mlp.trainer import Training
+from speakerver.options import DEFAULT_OPTIONS, EnrollmentOptions
+from speakerver.progress import Progress, silent, tracked
+from speakerver.voiceprint import Models, Sample
+from speakerver.workers import ALL_CORES, Workers
+
+_RECORDINGS_PER_BATCH = 24
+# An enrollment takes a millisecond, so only many of them are worth a worker's start.
+_MODELS_PER_BATCH = 1000
+
+
+@dataclass(frozen=True)
+class Run:
+    protocol: Protocol
+    scores: Floats
+    """One for each trial: minus infinity if it was undecided or failed."""
+    failed: Bools
+    """The trials with a recording that could not be read."""
+    test_seconds: Floats
+    """The speech in each test."""
+    trainings: list[Training]
+    refused_models: int
+    """Enrollments that `enroll` would refuse as different people. They are scored all the same."""
+    warnings: list[str]
+
+
+class _Enrolled(NamedTuple):
+    row: Floats
+    training: Training
+    refused: bool
+
+
+def run(
+    pack: Pack,
+    protocol: Protocol,
+    *,
+    options: EnrollmentOptions = DEFAULT_OPTIONS,
+    workers: Workers = ALL_CORES,
+    cache_folder: Path | None = None,
+    progress: Progress = silent,
+) -> Run:
+    heard = hear_all(pack, protocol, workers=workers, cache_folder=cache_folder, progress=progress)
+    trials = protocol.trials
+    tests = [heard[name] for name in trials.test_names]
+    enrollments = [[heard[name] for name in names] for names in protocol.enrollments]
+    # As in `enroll`, one unreadable recording fails the enrollment, and one without speech is left out of it.
+    failed_models = np.array([any(clip.failure for clip in clips) for clips in enrollments])
+    samples = [[clip.sample for clip in clips if clip.sample] for clips in enrollments]
+    usable = np.array([bool(model) for model in samples]) & ~failed_models
+
+    jobs = [samples[number] for number in np.flatnonzero(usable)]
+    results = workers.map(_enroll, (pack, options), jobs, batch_size=_MODELS_PER_BATCH)
+    enrolled = list(tracked(results, len(jobs), "Enrolling", progress))
+    rows, row_of = np.array([model.row for model in enrolled]), np.cumsum(usable) - 1
+
+    scores = np.full(len(trials), -np.inf)
+    for test, numbers in tracked(groups(trials.tests), len(tests), "Scoring", progress):
+        scored = numbers[usable[trials.models[numbers]]]
+        if (sample := tests[test].sample) and len(scored):
+            scores[scored] = scoring.scores(pack, Models(rows[row_of[trials.models[scored]]]), sample)
+
+    return Run(
+        protocol,
+        scores,
+        failed=failed_models[trials.models] | np.array([bool(test.failure) for test in tests])[trials.tests],
+        test_seconds=np.array([test.sample.quality.seconds if test.sample else 0 for test in tests]),
+        trainings=[model.training for model in enrolled],
+        refused_models=sum(model.refused for model in enrolled),
+        warnings=[*_known_to_pack(pack, protocol, heard), *protocol.warnings, *_failures(heard)],
+    )
+
+
+def hear_all(
+    pack: Pack,
+    protocol: Protocol,
+    *,
+    workers: Workers = ALL_CORES,
+    cache_folder: Path | None = None,
+    progress: Progress = silent,
+) -> dict[str, Heard]:
+    """Return what was heard in each of the protocol's clips, by name."""
+    clips = list(dict.fromkeys(protocol.clips.values()))
+    with cache.opened(cache_folder, pack.id) as store:
+        keys = {clip: store.key(clip) for clip in clips} if store else {}
+        heard = {clip: found for clip, key in keys.items() if store and (found := store.get(key))}
+        by_recording: dict[str, list[Clip]] = {}
+        for clip in clips:
+            if clip not in heard:
+                by_recording.setdefault(clip.path, []).append(clip)
+        jobs = list(by_recording.values())
+        results = workers.map(
+            hear_clips, pack, jobs, batch_size=max(1, _RECORDINGS_PER_BATCH * len(jobs) // len(clips))
+        )
+        for job, result in zip(jobs, tracked(results, len(jobs), "Hearing recordings", progress), strict=True):
+            for clip, found in zip(job, result, strict=True):
+                heard[clip] = found
+                if store:
+                    store.put(keys[clip], found)
+    by_name = {name: heard[clip] for name, clip in protocol.clips.items()}
+    check_no_leak(protocol, {name: clip.digest for name, clip in by_name.items() if clip.sample})
+    return by_name
+
+
+def check_no_leak(protocol: Protocol, digests: dict[str, str]) -> None:
+    """Refuse a trial whose test has the same audio as a clip of its enrollment."""
+    trials = protocol.trials
+    for model, test in zip(trials.models.tolist(), trials.tests.tolist(), strict=True):
+        digest = digests.get(trials.test_names[test])
+        for name in protocol.enrollments[model]:
+            if digest and digests.get(name) == digest:
+                raise InputError(
+                    f"the test {trials.test_names[test]} is the same audio as {name}, which enrolls"
+                    f" {trials.model_names[model]}: that would flatter the figures, so remove the trial or the copy"
+                )
+
+
+def _enroll(shared: tuple[Pack, EnrollmentOptions], samples: list[Sample]) -> _Enrolled:
+    pack, options = shared
+    voiceprint, trained = scoring.make_voiceprint(pack, samples, options)
+    return _Enrolled(voiceprint.model.rows[0], trained.training, bool(consistency.odd_ones(pack, samples)))
+
+
+def _known_to_pack(pack: Pack, protocol: Protocol, heard: dict[str, Heard]) -> Iterator[str]:
+    speakers, recordings = set(pack.sources.speakers), set(pack.sources.recordings)
+    named = {
+        part for name in [*protocol.trials.model_names, *protocol.clips] for part in name.split("/")[:-1][:2] or [name]
+    }
+    if known := sorted(speakers & named):
+        yield f"the pack was built from {len(known)} speakers named as test speakers, which flatters: {_some(known)}"
+    if known := [name for name, clip in heard.items() if clip.digest in recordings]:
+        yield f"the pack was built from {len(known)} of these recordings, which flatters: {_some(known)}"
+
+
+def _failures(heard: dict[str, Heard]) -> Iterator[str]:
+    if failures := sorted({clip.failure for clip in heard.values() if clip.failure}):
+        yield f"{len(failures)} recordings could not be read, and their trials count as rejected: {_some(failures)}"
+
+
+def _some(names: list[str]) -> str:
+    return "; ".join(names[:5]) + "; ..." * (len(names) > 5)
