@@ -1,0 +1,1 @@
+"""Making packs and calibrations from recordings. Enrolling and verifying need none of it."""

@@ -1,0 +1,95 @@
+"""Building a pack from a folder of speakers, calibrated by cross-validation over them."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from speakerver import folders
+from speakerver.arrays import Ints, groups
+from speakerver.background.calibration import Calibration
+from speakerver.background.pack import Pack, Sources
+from speakerver.errors import PackError
+from speakerver.evaluation.metrics import Curve
+from speakerver.fitting import logistic
+from speakerver.fitting.background import fit_background, fit_projection, speaker_centres
+from speakerver.fitting.conditions import CONDITIONS
+from speakerver.fitting.evidence import Evidence, gather
+from speakerver.fitting.material import Voice, hear_folder
+from speakerver.frontend.listener import Listener
+from speakerver.progress import Progress, silent, tracked
+from speakerver.workers import ALL_CORES, Workers
+
+_NEAR_CHANCE_EER = 0.4
+_FOLDS = 4
+# Real impostors share the owner's sex, language and kind of device, which a random speaker of a mixed corpus does not.
+_SIMILAR_SHARE, _LEAST_SIMILAR = 0.15, 5
+_UNCALIBRATED = Calibration([], 0.0, [], [])
+
+
+@dataclass(frozen=True)
+class Built:
+    pack: Pack
+    held_out_eer: float
+    """On the recordings as they are."""
+    eer_by_condition: dict[str, float]
+    skipped: list[str]
+
+
+def check_folder(folder: Path) -> None:
+    logistic.check_speakers(len(folders.speaker_files(folder)), folder)
+
+
+def build_pack(
+    listener: Listener, folder: Path, *, seed: int = 0, workers: Workers = ALL_CORES, progress: Progress = silent
+) -> Built:
+    check_folder(folder)
+    heard = hear_folder(listener, folder, seed=seed, workers=workers, progress=progress)
+    voices, skipped = [voice for voice in heard if voice.tests], [reason for voice in heard for reason in voice.skipped]
+    logistic.check_speakers(len(voices), f"{folder} (left out: {skipped[0]})" if skipped else folder)
+    return fit_pack(listener, voices, skipped, seed=seed, progress=progress)
+
+
+def fit_pack(
+    listener: Listener, voices: list[Voice], skipped: list[str], *, seed: int = 0, progress: Progress = silent
+) -> Built:
+    folds = np.random.default_rng(seed).permutation(len(voices)) % (_FOLDS if len(voices) >= 24 else 2)
+    parts = (_held_out_evidence(listener, voices, held_out, seed) for _, held_out in groups(folds))
+    evidence = Evidence.joined(list(tracked(parts, int(folds.max()) + 1, "Cross-validating", progress)))
+    calibration = logistic.fit(evidence)
+    scores, is_target = calibration.scores(evidence.rows), evidence.is_target
+    eers = {
+        list(CONDITIONS)[condition]: Curve.of(scores[trials], is_target[trials]).eer
+        for condition, trials in groups(evidence.condition)
+        if 0 < is_target[trials].sum() < len(trials)
+    }
+    eer = eers[next(iter(CONDITIONS))]
+    if eer > _NEAR_CHANCE_EER:
+        raise PackError(
+            f"{listener.front_end.name} scores near chance on held-out speakers (EER {eer:.0%}): check that it is a"
+            " speaker encoder of the right --family, and that each subfolder is a different person"
+        )
+    sources = Sources([voice.name for voice in voices], [digest for voice in voices for digest in voice.digests])
+    return Built(_fitted(listener, voices, calibration, sources, seed), eer, eers, skipped)
+
+
+def _fitted(listener: Listener, voices: list[Voice], calibration: Calibration, sources: Sources, seed: int) -> Pack:
+    projection = fit_projection(voices, listener.front_end)
+    return Pack.assemble(
+        listener, projection, fit_background(voices, listener.front_end, projection, seed), calibration, sources
+    )
+
+
+def _held_out_evidence(listener: Listener, voices: list[Voice], held_out: Ints, seed: int) -> Evidence:
+    """Try the held-out speakers against each other, with a pack of everyone else."""
+    others = [voices[number] for number in np.setdiff1d(np.arange(len(voices)), held_out)]
+    pack = _fitted(listener, others, _UNCALIBRATED, Sources([], []), seed)
+    tried = [voices[number] for number in held_out]
+    centres = speaker_centres(tried, pack.projection)
+    ranks = np.argsort(np.argsort(-(centres @ centres.T), axis=1), axis=1)
+    similar = (ranks <= max(_LEAST_SIMILAR, _SIMILAR_SHARE * len(tried))) | np.eye(len(tried), dtype=bool)
+    owner = np.repeat(np.arange(len(tried)), [len(voice.tests) for voice in tried])
+    # A speaker's other tests may be part of this enrollment, so only its own test is a target.
+    trials = similar[owner[:, None], owner] & (owner[:, None] != owner) | np.eye(len(owner), dtype=bool)
+    enrollments = [side for voice in tried for side in voice.enrollments]
+    return gather(pack, enrollments, [side for voice in tried for side in voice.tests], *np.nonzero(trials))

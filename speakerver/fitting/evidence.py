@@ -1,0 +1,70 @@
+"""The evidence of many trials under every condition, which is what a calibration is fitted to."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from speakerver import scoring
+from speakerver.arrays import Bools, Floats, Ints, groups
+from speakerver.background.pack import Pack
+from speakerver.fitting.conditions import CONDITIONS, Side
+from speakerver.voiceprint import Models, Sample
+
+
+@dataclass(frozen=True)
+class Evidence:
+    """One entry for each scored trial."""
+
+    rows: Floats
+    claimed: Ints
+    speaking: Ints
+    condition: Ints
+    """Numbers the entries of `CONDITIONS`. Evidence from several corpora may go on counting."""
+
+    @property
+    def is_target(self) -> Bools:
+        return np.asarray(self.claimed == self.speaking)
+
+    def where(self, keep: Bools) -> "Evidence":
+        return Evidence(*(array[keep] for array in vars(self).values()))
+
+    @classmethod
+    def joined(cls, parts: Sequence["Evidence"]) -> "Evidence":
+        return cls(*map(np.concatenate, zip(*(vars(part).values() for part in parts), strict=True)))
+
+
+def gather(pack: Pack, enrollments: Sequence[Side], tests: Sequence[Side], models: Ints, tested: Ints) -> Evidence:
+    """Run the trials of `enrollments[models]` against `tests[tested]`. Those with no speech on a side are left out."""
+    claimed = np.array([side.speaker for side in enrollments])
+    trained = {view: _train(pack, enrollments, view) for view in {view for view, _ in CONDITIONS.values()}}
+    parts = []
+    for number, trials in groups(tested):
+        test = tests[number]
+        samples = {view: _sample(pack, test, view) for view in test.views}
+        for condition, (enrollment_view, test_view) in enumerate(CONDITIONS.values()):
+            rows, row_of = trained[enrollment_view]
+            usable = models[trials][row_of[models[trials]] >= 0]
+            if test_view in samples and len(usable):
+                evidence = scoring.evidence(pack, Models(rows[row_of[usable]]), samples[test_view])
+                parts.append(
+                    Evidence(evidence, claimed[usable], *(np.full(len(usable), n) for n in (test.speaker, condition)))
+                )
+    return Evidence.joined(parts)
+
+
+def _sample(pack: Pack, test: Side, view: str) -> Sample:
+    return scoring.sample_of(pack, test.views[view][0])
+
+
+def _train(pack: Pack, enrollments: Sequence[Side], view: str) -> tuple[Floats, Ints]:
+    """Return the models' rows, and each enrollment's row number, or -1 if it has no speech in that view."""
+    present = np.array([view in side.views for side in enrollments])
+    rows = [
+        scoring.make_voiceprint(pack, [scoring.sample_of(pack, hearing) for hearing in side.views[view]])[0].model.rows[
+            0
+        ]
+        for side in enrollments
+        if view in side.views
+    ]
+    return np.array(rows), np.where(present, np.cumsum(present) - 1, -1)
