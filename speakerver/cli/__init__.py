@@ -1,0 +1,17 @@
+"""The command line: parse, call, print."""
+
+import gc
+import os
+import sys
+
+
+def main() -> None:
+    # The matrices here are small: more threads only slow NumPy's start and compete with the worker processes.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    # Imports make many objects and little garbage, and collecting at exit frees nothing that the system would not.
+    gc.set_threshold(100_000)
+    from speakerver.cli.app import run
+
+    status = run(sys.argv[1:])
+    gc.freeze()
+    sys.exit(status)
