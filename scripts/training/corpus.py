@@ -1,0 +1,64 @@
+"""Training audio in memory, and the random conditions that it is heard in."""
+
+import os
+from collections.abc import Iterable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import numpy as np
+from numpy.random import Generator
+from scipy import ndimage
+
+from speakerver import audio
+from speakerver.arrays import SAMPLE_RATE, Bools, Floats
+from speakerver.fitting import degrade
+from speakerver.frontend.spectrum import HOP, mel_power
+
+
+def read_recordings(paths: Iterable[Path]) -> list[Floats]:
+    """Return the first channel of each recording that is at least a quarter of a second long."""
+    with ThreadPoolExecutor(os.cpu_count()) as threads:
+        return [channels[0] for channels in threads.map(audio.load, paths) if channels.shape[1] >= SAMPLE_RATE // 4]
+
+
+def loud_frames(samples: Floats) -> Bools:
+    """Label the speech in a clean recording by its energy, with short pauses filled and a margin at each end."""
+    decibels = 10 * np.log10(
+        ndimage.uniform_filter1d(mel_power(samples)[:, 2:50] ** 0.5, 3, axis=0).mean(axis=1) ** 2 + 1e-12
+    )
+    floor, peak = np.percentile(decibels, [5, 95])
+    loud = decibels > np.clip(floor + 6, peak - 30, peak - 12)
+    widened = ndimage.binary_dilation(np.pad(loud, 10), iterations=8)
+    return np.asarray(ndimage.binary_erosion(widened, iterations=5)[10:-10])
+
+
+def without_pauses(samples: Floats) -> Floats:
+    speech = loud_frames(samples)
+    return samples[HOP : HOP + len(speech) * HOP].reshape(-1, HOP)[speech].ravel()
+
+
+def random_crop(samples: Floats, length: int, rng: Generator) -> Floats:
+    """Cut `length` samples from anywhere, wrapping around the end."""
+    start = rng.integers(len(samples))
+    return samples.take(np.arange(start, start + length), mode="wrap").astype(np.float32)
+
+
+def in_random_conditions(samples: Floats, noises: Sequence[Floats], rng: Generator) -> Floats:
+    """Give speech a new room, noise, microphone and line, so that none of them tells who is speaking."""
+    if rng.random() < 0.4:
+        samples = degrade.in_room(samples, rng)
+    if rng.random() < 0.65:
+        recorded = len(noises) > 0 and rng.random() < 0.55
+        noise = (
+            random_crop(noises[int(rng.integers(len(noises)))], len(samples), rng)
+            if recorded
+            else degrade.coloured_noise(len(samples), rng)
+        )
+        samples = degrade.with_noise(samples, noise, snr_db=rng.uniform(3, 20 if recorded else 35))
+    if rng.random() < 0.05:
+        ceiling = np.abs(samples).max() * rng.uniform(0.2, 0.7)
+        samples = np.clip(samples, -ceiling, ceiling)
+    line = rng.random()
+    if line < 0.17:
+        return degrade.through_phone(samples, rng)
+    return degrade.through_microphone(samples, rng) if line < 0.8 else samples
