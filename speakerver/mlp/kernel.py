@@ -35,7 +35,7 @@ def run_epochs(
 ) -> int:
     """Train `hidden` and `output` in place, and return the number of epochs.
 
-    Each row of `patterns` ends in the bias input, 1. Each epoch fills a row of `history` with its mean error energy
+    Each row of `patterns` includes the bias input, 1. Each epoch fills a row of `history` with its mean error energy
     and its counts of fully learned and skipped patterns. The arrays from `hidden_step` on are zeroed working space:
     allocating them here would double the time to compile.
     """

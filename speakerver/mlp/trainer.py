@@ -12,6 +12,8 @@ from speakerver.mlp.settings import Settings
 
 # The local-step paper's price of a forward pass alone, in full passes.
 SKIPPED_PATTERN_COST = 0.4
+# Rows padded with zeros to a multiple of this leave the compiled vector loops no slow remainder.
+_VECTOR_WIDTH = 32
 
 
 @dataclass(frozen=True)
@@ -50,10 +52,11 @@ def load_kernel() -> None:
 def _train(start: Network, patterns: Floats, desired: Floats, settings: Settings) -> Trained:
     from speakerver.mlp.kernel import run_epochs  # numba takes longer to import than a verification takes
 
-    count = len(patterns)
-    with_bias = np.ones((count, patterns.shape[1] + 1), np.float32)
-    with_bias[:, :-1] = patterns
-    hidden, output = start.hidden.astype(np.float32), start.output.astype(np.float32)
+    count, inputs = patterns.shape
+    width = -(-(inputs + 1) // _VECTOR_WIDTH) * _VECTOR_WIDTH
+    with_bias, hidden = np.zeros((count, width), np.float32), np.zeros((len(start.hidden), width), np.float32)
+    with_bias[:, :inputs], with_bias[:, inputs] = patterns, 1
+    hidden[:, : inputs + 1], output = start.hidden, start.output.astype(np.float32)
     history = np.empty((settings.epoch_limit, 3))
     psi = settings.skip_lambda * settings.objective  # LS 5
     arguments = (
@@ -69,4 +72,4 @@ def _train(start: Network, patterns: Floats, desired: Floats, settings: Settings
     energy, full, skipped = history[:epochs].T
     converged = bool(energy[-1] < settings.objective and full[-1] + skipped[-1] == count)
     training = Training(epochs, int(full.sum()), int(skipped.sum()), converged, seconds)
-    return Trained(Network(hidden, output), training, energy, full)
+    return Trained(Network(hidden[:, : inputs + 1], output), training, energy, full)
