@@ -20,7 +20,7 @@ from speakerver.frontend.spectrum import BANDS
 @click.argument("folder", type=Path)
 @click.option("--output", "-o", type=Path, required=True, help="The ONNX file. The checkpoint goes beside it.")
 @click.option("--noise", type=Path, help="Recordings of sounds that are not speech.")
-@click.option("--steps", default=11_500)
+@click.option("--steps", default=10_750)
 @click.option("--batches", default=2, help="Batches of 32 crops in each step, one thread each.")
 @click.option("--seed", default=0)
 def main(folder: Path, output: Path, noise: Path | None, steps: int, batches: int, seed: int) -> None:

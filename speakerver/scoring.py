@@ -33,7 +33,7 @@ def make_voiceprint(
     speech = Sample.pooled(samples)
     direction = unit_length(speech.embedding)
     rng = np.random.default_rng(options.seed)
-    by_encoder = bool(pack.listener.front_end.encoders)
+    by_encoder = pack.listener.front_end.encoder is not None
     size = options.cohort_size or (_ENCODER_COHORT if by_encoder else _PAPERS_COHORT)
     cohort = pack.background.cohort(direction, size)
     patterns, desired = balanced_patterns(speech.frames, cohort, rng, vary=by_encoder)

@@ -1,6 +1,7 @@
 """From evidence to a log-likelihood ratio, and from a false-accept rate to a threshold."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -18,18 +19,21 @@ MLP, COSINE, NORMALISED_COSINE = range(3)
 DIRECT_COLUMNS = 5
 ENROLLED_QUALITY, TEST_QUALITY = slice(5, 9), slice(9, 13)
 EVIDENCE_COLUMNS = 13
+WHOLE_RANGE = (-1.0, 1.5)
 
 
 def quality_terms(quality: Quality) -> list[float]:
-    """Return shortness, narrowness, noisiness and strangeness, bounded so that odd audio cannot push a score far."""
+    """Return shortness, narrowness, noisiness and strangeness. All get bounds, so odd audio cannot push a score far."""
     shortness = math.log(10 / min(max(quality.seconds, 0.25), 10)) / math.log(40)
     noisiness = min(max((30 - quality.clarity_db) / 18, 0), 1)
-    return [shortness, quality.narrowness, noisiness, min(max(4 * quality.strangeness, -1), 1.5)]
+    return [shortness, quality.narrowness, noisiness, 4 * quality.strangeness]
 
 
-def regressors(evidence: Floats) -> Floats:
+def regressors(evidence: Floats, strangeness_range: Sequence[float]) -> Floats:
     """Return what the weights multiply, `(trials, terms)`: the scores, and how quality shifts and scales them."""
-    enrolled, test = evidence[:, ENROLLED_QUALITY], evidence[:, TEST_QUALITY]
+    enrolled, test = evidence[:, ENROLLED_QUALITY].copy(), evidence[:, TEST_QUALITY].copy()
+    for terms in (enrolled, test):
+        terms[:, -1] = terms[:, -1].clip(*strangeness_range)
     # A flaw on both sides makes all voices alike, where the same flaw on one side makes them all differ.
     flaws = np.hstack([enrolled, test, enrolled * test])
     return np.hstack([evidence[:, :DIRECT_COLUMNS], flaws, flaws * evidence[:, [NORMALISED_COSINE]] / 5])
@@ -49,10 +53,14 @@ class Calibration:
     """Falling false-accept rates, down to the least that the calibration's trials could measure."""
     thresholds: list[float]
     """For each of `fars`, the lowest threshold at which the worst condition kept it."""
+    strangeness_range: Sequence[float] = WHOLE_RANGE
+    """Past these ends, speech counts as simply familiar or simply strange."""
 
     def scores(self, evidence: Floats) -> Floats:
         # Rounding hides the last bit, in which a batch's arithmetic may differ from a single trial's.
-        scores: Floats = np.round((regressors(evidence) * self.weights).sum(axis=1) + self.bias, 6)
+        scores: Floats = np.round(
+            (regressors(evidence, self.strangeness_range) * self.weights).sum(axis=1) + self.bias, 6
+        )
         return scores
 
     def threshold(self, far: float, *, speakers: int = 1) -> Threshold:

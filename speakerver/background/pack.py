@@ -52,7 +52,8 @@ class Pack:
         calibration: Calibration,
         sources: Sources,
     ) -> "Pack":
-        digest = hashlib.sha256(" ".join(encoder.recipe for encoder in listener.front_end.encoders).encode())
+        encoder = listener.front_end.encoder
+        digest = hashlib.sha256(encoder.recipe.encode() if encoder else b"")
         for member in _members(listener, projection, background).values():
             digest.update(member)
         pack = cls(digest.hexdigest()[:16], listener, projection, background, calibration, sources)
@@ -97,12 +98,10 @@ class Pack:
         def array(name: str) -> Floats:
             return np.asarray(np.load(io.BytesIO(archive.read(f"{name}.npy")), allow_pickle=False))
 
-        encoders = tuple(
-            Encoder(recipe, archive.read(f"encoder-{n}.onnx")) for n, recipe in enumerate(manifest["recipes"])
-        )
+        encoder = Encoder(manifest["recipe"], archive.read("encoder.onnx")) if manifest["recipe"] else None
         return cls(
             manifest["id"],
-            Listener(archive.read("detector.onnx"), FrontEnd(manifest["front_end"], encoders)),
+            Listener(archive.read("detector.onnx"), FrontEnd(manifest["front_end"], encoder)),
             Projection(array("mean"), array("transform"), array("frame_length")),
             Background(array("centres").astype(np.float32), array("frames"), array("probes").astype(np.float32)),
             Calibration(**manifest["calibration"]),
@@ -110,11 +109,12 @@ class Pack:
         )
 
     def to_bytes(self) -> bytes:
+        encoder = self.listener.front_end.encoder
         manifest = {
             "format": FORMAT_VERSION,
             "id": self.id,
             "front_end": self.listener.front_end.name,
-            "recipes": [encoder.recipe for encoder in self.listener.front_end.encoders],
+            "recipe": encoder.recipe if encoder else None,
             "calibration": asdict(self.calibration),
             "sources": asdict(self.sources),
         }
@@ -135,7 +135,8 @@ class Pack:
 
 def _members(listener: Listener, projection: Projection, background: Background) -> dict[str, bytes]:
     members = {"detector.onnx": listener.detector}
-    members |= {f"encoder-{n}.onnx": encoder.network for n, encoder in enumerate(listener.front_end.encoders)}
+    if listener.front_end.encoder:
+        members["encoder.onnx"] = listener.front_end.encoder.network
     for part, precision in ((projection, np.float32), (background, np.float16)):
         for name, array in vars(part).items():
             content = io.BytesIO()

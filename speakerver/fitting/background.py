@@ -28,7 +28,7 @@ class Tuning(NamedTuple):
 # The better a front end was trained, the less a few hours of speech can add to it.
 _TUNINGS = {
     "filterbank": Tuning(shrinkage=0.03, flattening=0, frame_length=4, frames_per_speaker=10),
-    "compact": Tuning(shrinkage=0.3, flattening=0.15, frame_length=1.5, frames_per_speaker=4),
+    "compact": Tuning(shrinkage=0.3, flattening=0.12, frame_length=1.5, frames_per_speaker=4),
     "pretrained": Tuning(shrinkage=3, flattening=0, frame_length=1.5, frames_per_speaker=4),
 }
 

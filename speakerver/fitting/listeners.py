@@ -47,7 +47,7 @@ def listener_for(front_end: str, *, family: str | None = None, progress: Progres
         raise PackError(
             f"no front end {front_end!r}: choose filterbank, compact, {', '.join(NAMED_ENCODERS)} or an ONNX file"
         )
-    return Listener(bundled.detector, FrontEnd(Path(front_end).name, (encoder,)))
+    return Listener(bundled.detector, FrontEnd(Path(front_end).name, encoder))
 
 
 def load_encoder(path: Path, family: str | None = None) -> Encoder:

@@ -1,12 +1,15 @@
 """Fitting a calibration to evidence, and measuring it on speakers that the fit did not see."""
 
+from collections.abc import Sequence
+from dataclasses import replace
 from itertools import combinations_with_replacement
 
 import numpy as np
-from sklearn.linear_model import LogisticRegression
+from scipy.optimize import minimize
+from scipy.special import expit, log_expit
 
-from speakerver.arrays import Floats, groups
-from speakerver.background.calibration import DIRECT_COLUMNS, HIGHEST_FAR, Calibration, regressors
+from speakerver.arrays import Bools, Floats, groups
+from speakerver.background.calibration import DIRECT_COLUMNS, HIGHEST_FAR, WHOLE_RANGE, Calibration, regressors
 from speakerver.errors import InputError
 from speakerver.fitting.conditions import CONDITIONS
 from speakerver.fitting.evidence import Evidence
@@ -16,6 +19,7 @@ LEAST_SPEAKERS = 10
 # The fewer the speakers, the harder the weights are held back.
 _PENALTY_TIMES_SPEAKERS = 0.04
 _AS_RECORDED_WEIGHT = 3
+_MOST_TRIALS_PER_CELL = 3000
 _FOLDS = 4
 # A rate counts as measured where the trials would hold this many errors.
 _ERRORS_NEEDED = 10
@@ -30,27 +34,56 @@ def check_speakers(count: int, where: object) -> None:
         )
 
 
-def fit(evidence: Evidence) -> Calibration:
-    """Fit by logistic regression, with equal weight on both classes, and most on recordings that were not degraded."""
-    is_target = evidence.is_target
-    cells = 2 * evidence.condition + is_target
-    weights = np.where(evidence.condition % len(CONDITIONS) == 0, _AS_RECORDED_WEIGHT, 1) / np.bincount(cells)[cells]
-    weights /= 2 * np.where(is_target, weights[is_target].sum(), weights[~is_target].sum())
-    terms = regressors(evidence.rows)
+def fit(evidence: Evidence, *, cautious: bool = False, strangeness_range: Sequence[float] = WHOLE_RANGE) -> Calibration:
+    """Fit by logistic regression. `cautious` lets neither shortness nor strangeness raise a score.
+
+    That is for trials cut from running speech. There short clips score low, and a fit would make up for it; but real
+    short trials repeat one word, so their impostors score high.
+    """
+    rng = np.random.default_rng(0)
+    cells = [
+        rng.permutation(trials)[:_MOST_TRIALS_PER_CELL]
+        for _, trials in groups(2 * evidence.condition + evidence.is_target)
+    ]
+    chosen = np.concatenate(cells)
+    is_target, as_recorded = evidence.is_target[chosen], evidence.condition[chosen] % len(CONDITIONS) == 0
+    shares = np.where(as_recorded, _AS_RECORDED_WEIGHT, 1) / np.concatenate([[len(cell)] * len(cell) for cell in cells])
+    shares /= 2 * np.where(is_target, shares[is_target].sum(), shares[~is_target].sum())
+
+    terms = regressors(evidence.rows[chosen], strangeness_range)
     # Only the direct columns are standardised: a flaw that hardly occurs must keep a weight near zero.
     scale = np.ones(terms.shape[1])
     scale[:DIRECT_COLUMNS] = np.maximum(terms[:, :DIRECT_COLUMNS].std(axis=0), 0.05)
-    model = LogisticRegression(
-        C=len(np.unique(evidence.claimed)) / _PENALTY_TIMES_SPEAKERS, solver="newton-cholesky"
-    ).fit(terms / scale, is_target, sample_weight=weights)
-    unthresholded = Calibration((model.coef_[0] / scale).tolist(), float(model.intercept_[0]), [], [])
-    impostors = evidence.where(~is_target)
-    return Calibration(
-        unthresholded.weights, unthresholded.bias, *_thresholds(unthresholded.scores(impostors.rows), impostors)
+    doubtful, free = (None, 0 if cautious else None), (None, None)
+    # More similarity never counts against a claim. The quality terms follow in fours, as `quality_terms` gives them.
+    bounds = [(0, None)] * 3 + [doubtful] * 2 + [doubtful, free, free, doubtful] * ((len(scale) - DIRECT_COLUMNS) // 4)
+    penalty = _PENALTY_TIMES_SPEAKERS / len(np.unique(evidence.claimed))
+    weights = _regression((terms - terms.mean(axis=0)) / scale, is_target, shares, penalty, bounds)
+    slopes = weights[:-1] / scale
+    unthresholded = Calibration(
+        slopes.tolist(), float(weights[-1] - terms.mean(axis=0) @ slopes), [], [], list(strangeness_range)
     )
 
+    impostors = evidence.where(~evidence.is_target)
+    fars, thresholds = _thresholds(unthresholded.scores(impostors.rows), impostors)
+    return replace(unthresholded, fars=fars, thresholds=thresholds)
 
-def held_out(evidence: Evidence, far: float) -> tuple[Floats, Floats]:
+
+def _regression(
+    terms: Floats, is_target: Bools, shares: Floats, penalty: float, bounds: Sequence[tuple[int | None, int | None]]
+) -> Floats:
+    """Return the weights, then the bias. scikit-learn's logistic regression takes no bounds."""
+    signed = np.column_stack([terms, np.ones(len(terms))]) * np.where(is_target, 1, -1)[:, None]
+
+    def cost_and_gradient(weights: Floats) -> tuple[float, Floats]:
+        margins, held_back = signed @ weights, np.append(weights[:-1], 0)
+        cost = -shares @ log_expit(margins) + penalty / 2 * held_back @ held_back
+        return cost, penalty * held_back - (shares * expit(-margins)) @ signed
+
+    return minimize(cost_and_gradient, np.zeros(signed.shape[1]), jac=True, bounds=[*bounds, (None, None)]).x
+
+
+def held_out(evidence: Evidence, far: float, strangeness_range: Sequence[float] = WHOLE_RANGE) -> tuple[Floats, Floats]:
     """Return each trial's score and threshold under a calibration fitted without either of its speakers."""
     enrolled = np.unique(evidence.claimed)
     fold = np.arange(max(evidence.speaking.max(), enrolled[-1]) + 1) % _FOLDS
@@ -60,7 +93,9 @@ def held_out(evidence: Evidence, far: float) -> tuple[Floats, Floats]:
     for pair in combinations_with_replacement(range(_FOLDS), 2):
         tested = (low == pair[0]) & (high == pair[1])
         if tested.any():
-            calibration = fit(evidence.where(~np.isin(low, pair) & ~np.isin(high, pair)))
+            calibration = fit(
+                evidence.where(~np.isin(low, pair) & ~np.isin(high, pair)), strangeness_range=strangeness_range
+            )
             scores[tested], thresholds[tested] = (
                 calibration.scores(evidence.rows[tested]),
                 calibration.threshold(far).value,

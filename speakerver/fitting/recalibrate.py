@@ -59,7 +59,8 @@ def recalibrate(
     speakers = len(np.unique(evidence.claimed[evidence.is_target]))
     logistic.check_speakers(speakers, "the data")
 
-    scores, thresholds = logistic.held_out(evidence, far)
+    strangeness_range = pack.calibration.strangeness_range
+    scores, thresholds = logistic.held_out(evidence, far, strangeness_range)
     recorded = evidence.condition == 0
     is_target, accepted = evidence.is_target[recorded], (scores >= thresholds)[recorded]
     before = metrics.measure(pack.calibration.scores(evidence.rows[recorded]), is_target, threshold)
@@ -67,7 +68,11 @@ def recalibrate(
     after = replace(after, far=float(accepted[~is_target].mean()), frr=float(1 - accepted[is_target].mean()))
     left_out = [f"{len(failures)} recordings were left out, such as: {failures[0]}"] if failures else []
     return Refit(
-        replace(pack, calibration=logistic.fit(evidence)), before, after, speakers, protocol.warnings + left_out
+        replace(pack, calibration=logistic.fit(evidence, strangeness_range=strangeness_range)),
+        before,
+        after,
+        speakers,
+        protocol.warnings + left_out,
     )
 
 

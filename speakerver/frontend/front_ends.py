@@ -67,24 +67,21 @@ class Encoder:
 
 @dataclass(frozen=True)
 class FrontEnd:
-    """Encoders whose embeddings are joined or, with none, the paper's filter bank."""
+    """An encoder or, with none, the paper's filter bank."""
 
     name: str
-    encoders: tuple[Encoder, ...] = ()
+    encoder: Encoder | None = None
 
     @property
     def kind(self) -> str:
-        recipes = {encoder.recipe for encoder in self.encoders}
-        return "filterbank" if not recipes else "compact" if recipes == {"compact"} else "pretrained"
+        return "filterbank" if not self.encoder else "compact" if self.encoder.recipe == "compact" else "pretrained"
 
     def describe(self, speech: Speech) -> Floats:
-        """Return `(vectors, size)`: one vector per 10 ms from the filter bank, one per window from encoders."""
-        if not self.encoders:
+        """Return `(vectors, size)`: one vector per 10 ms from the filter bank, one per window from an encoder."""
+        if not self.encoder:
             return relative_log(mel_power(speech.samples, bands=FRAME_SIZE, keep=speech.frames))
         windows = np.array_split(speech.frames, -(-len(speech.frames) // _WINDOW_FRAMES))
-        return np.stack(
-            [np.concatenate([encoder.embed(speech, frames) for encoder in self.encoders]) for frames in windows]
-        )
+        return np.stack([self.encoder.embed(speech, frames) for frames in windows])
 
 
 FILTERBANK = FrontEnd("filterbank")

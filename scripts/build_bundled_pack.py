@@ -1,0 +1,98 @@
+"""Rebuild models/compact.pack from ../shared/speech, and measure its calibration on speakers left out of the fit.
+
+python -m scripts.build_bundled_pack [--encoder compact.onnx] [--detector detector.onnx]
+
+The networks default to those in the current pack. The background comes from `train` alone. The network has learned
+those speakers, so their scores would flatter it, and the calibration's few weights are fitted on the suites instead.
+"""
+
+from dataclasses import replace
+from pathlib import Path
+
+import click
+import numpy as np
+
+from scripts.suites import SPEECH, SUITES, load_suite
+from scripts.tables import print_table
+from speakerver import files
+from speakerver.arrays import groups
+from speakerver.background.calibration import DEFAULT_FAR
+from speakerver.background.pack import Pack
+from speakerver.cli.output import progress_bars
+from speakerver.evaluation import metrics
+from speakerver.fitting import logistic
+from speakerver.fitting.build import build_pack
+from speakerver.fitting.conditions import CONDITIONS
+from speakerver.fitting.evidence import Evidence
+from speakerver.fitting.listeners import load_encoder
+from speakerver.fitting.recalibrate import protocol_evidence
+from speakerver.frontend.front_ends import FrontEnd
+from speakerver.frontend.listener import Listener
+from speakerver.progress import Progress
+from speakerver.workers import ALL_CORES
+
+# From the upper half of `read`, whose kind of speech the background knows, to the lower end of the other suites.
+# Within a suite, differences of strangeness are noise.
+STRANGENESS_RANGE = (-0.3, 0.1)
+
+
+def person(suite: str, model: str) -> str:
+    """`read` and `rough` share their speakers, and in the other two a speaker has a model for each word or phrase."""
+    first, second = model.split("-")
+    return f"reader {first}" if suite in ("read", "rough") else f"{suite} {second}"
+
+
+def suite_evidence(pack: Pack, progress: Progress) -> Evidence:
+    people: dict[str, int] = {}
+    parts = []
+    for number, suite in enumerate(SUITES):
+        protocol = load_suite(SPEECH / "suites" / suite)
+        evidence, _ = protocol_evidence(pack, protocol, seed=number, workers=ALL_CORES, progress=progress)
+        model_speakers, test_speakers = protocol.trials.speakers
+        # Whoever no model names is a person apart.
+        names = [f"{suite} guest {n}" for n in range(max(model_speakers.max(), test_speakers.max()) + 1)]
+        for speaker, model in zip(model_speakers, protocol.trials.model_names, strict=True):
+            names[speaker] = person(suite, model)
+        numbers = np.array([people.setdefault(name, len(people)) for name in names])
+        condition = evidence.condition + number * len(CONDITIONS)
+        renumbered = Evidence(evidence.rows, numbers[evidence.claimed], numbers[evidence.speaking], condition)
+        # `rough` is degraded already.
+        parts.append(renumbered.where((evidence.condition == 0) | (suite != "rough")))
+    return Evidence.joined(parts)
+
+
+def print_held_out(evidence: Evidence) -> None:
+    scores, thresholds = logistic.held_out(evidence, DEFAULT_FAR, STRANGENESS_RANGE)
+    cells = [[""] * len(SUITES) for _ in range(len(CONDITIONS) + 1)]
+    for number, trials in groups(evidence.condition):
+        suite, condition = divmod(number, len(CONDITIONS))
+        is_target, accepted = evidence.is_target[trials], scores[trials] >= thresholds[trials]
+        cells[condition][suite] = (
+            f"{100 * accepted[~is_target].mean():.2f} / {100 - 100 * accepted[is_target].mean():.1f}"
+        )
+        if condition == 0:
+            figures = metrics.measure(scores[trials], is_target, 0)
+            cells[-1][suite] = f"{100 * figures.eer:.2f}; {figures.cllr:.3f} / {figures.min_cllr:.3f}"
+    labels = [*CONDITIONS, "EER; Cllr / minCllr, as recorded"]
+    title = "False accepts / false rejects in percent, of scored trials, by calibrations that left their speakers out"
+    print_table(title, ["Condition", *SUITES], ([label, *row] for label, row in zip(labels, cells, strict=True)))
+
+
+@click.command(help=__doc__)
+@click.option("--encoder", type=Path)
+@click.option("--detector", type=Path)
+@click.option("--output", type=Path, default=files.BUNDLED_PACK)
+def main(encoder: Path | None, detector: Path | None, output: Path) -> None:
+    listener = Listener(
+        detector.read_bytes() if detector else Pack.load(files.BUNDLED_PACK).listener.detector,
+        FrontEnd("compact", load_encoder(encoder)) if encoder else Pack.load(files.BUNDLED_PACK).listener.front_end,
+    )
+    with progress_bars() as progress:
+        pack = build_pack(listener, SPEECH / "train", progress=progress).pack
+        evidence = suite_evidence(pack, progress)
+    replace(pack, calibration=logistic.fit(evidence, strangeness_range=STRANGENESS_RANGE)).save(output)
+    print_held_out(evidence)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,43 @@
+"""Stores and packs of every released format still open and score the same. Never rewrite the files in released/."""
+
+import json
+import shutil
+
+import pytest
+
+from speakerver import Verifier
+from speakerver.background import pack
+from speakerver.store import FORMAT_VERSION
+from tests.sounds import ROOT, VOICES, clip
+
+RELEASED = ROOT / "tests" / "released"
+FORMATS = sorted(path for path in RELEASED.iterdir() if path.is_dir())
+
+
+def results(verifier):
+    """What each folder's expected.json holds, for a store in which alice is enrolled from her first three clips."""
+    found = {voice: verifier.verify("alice", clip(voice, 4)) for voice in VOICES}
+    return {"threshold": found["alice"].threshold} | {voice: result.score for voice, result in found.items()}
+
+
+def test_the_current_formats_are_kept():
+    assert RELEASED / f"store-{FORMAT_VERSION}-pack-{pack.FORMAT_VERSION}" in FORMATS
+
+
+@pytest.mark.parametrize("folder", FORMATS, ids=lambda folder: folder.name)
+@pytest.mark.parametrize("kind", ["filterbank", "compact", "pretrained"])
+def test_a_released_store_scores_the_same_and_can_be_extended(folder, kind, tmp_path):
+    verifier = Verifier(shutil.copy(folder / f"{kind}.db", tmp_path))
+    assert results(verifier) == pytest.approx(json.loads((folder / "expected.json").read_text())[kind], abs=2e-3)
+    verifier.enroll("alice", clip("alice", 1), add=True)
+    assert [(speaker.name, speaker.recordings) for speaker in verifier.list()] == [("alice", 4)]
+
+
+@pytest.mark.parametrize("folder", FORMATS, ids=lambda folder: folder.name)
+def test_a_released_pack_serves_its_store_and_a_new_one(folder, tmp_path):
+    expected = json.loads((folder / "expected.json").read_text())["filterbank"]
+    old = Verifier(shutil.copy(folder / "filterbank.db", tmp_path), background=folder / "filterbank.pack")
+    new = Verifier(tmp_path / "new.db", background=folder / "filterbank.pack")
+    new.enroll("alice", [clip("alice", number) for number in (1, 2, 3)])
+    assert results(old) == pytest.approx(expected, abs=2e-3)
+    assert results(new) == pytest.approx(expected, abs=0.5)
