@@ -5,6 +5,7 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from threadpoolctl import threadpool_limits
 
 from speakerver import (
     EnrollmentError,
@@ -35,6 +36,15 @@ def test_a_path_a_file_and_threads_all_give_one_score(verifier):
         assert verifier.verify("alice", file) == verifier.verify("alice", file) == expected
     with ThreadPoolExecutor(4) as threads:
         assert set(threads.map(verifier.verify, ["alice"] * 12, [clip("alice", 4)] * 12)) == {expected}
+
+
+def test_the_number_of_arithmetic_threads_does_not_move_the_score(verifier):
+    scores = set()
+    for threads in (1, 2):
+        with threadpool_limits(threads):
+            verifier.enroll("bob", clip("bob", 1), replace=True)
+            scores.add(verifier.verify("bob", clip("bob", 4)).score)
+    assert len(scores) == 1
 
 
 def test_the_order_of_recordings_does_not_matter(verifier):

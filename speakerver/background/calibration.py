@@ -33,7 +33,7 @@ def regressors(evidence: Floats, strangeness_range: Sequence[float]) -> Floats:
     """Return what the weights multiply, `(trials, terms)`: the scores, and how quality shifts and scales them."""
     enrolled, test = evidence[:, ENROLLED_QUALITY].copy(), evidence[:, TEST_QUALITY].copy()
     for terms in (enrolled, test):
-        terms[:, -1] = terms[:, -1].clip(*strangeness_range)
+        terms[:, -1] = terms[:, -1].clip(min(strangeness_range), max(strangeness_range))
     # A flaw on both sides makes all voices alike, where the same flaw on one side makes them all differ.
     flaws = np.hstack([enrolled, test, enrolled * test])
     return np.hstack([evidence[:, :DIRECT_COLUMNS], flaws, flaws * evidence[:, [NORMALISED_COSINE]] / 5])

@@ -21,12 +21,12 @@ class Background:
 
     def cohort(self, embedding: Floats, size: int) -> Floats:
         """Return the frames of the speakers most like `embedding`, `(size, frames, 50)`."""
-        nearest = np.argsort(-(self.centres @ embedding), kind="stable")[:size]
+        nearest = np.argsort(-np.vecdot(self.centres, embedding), kind="stable")[:size]
         return self.frames[nearest].astype(np.float32)
 
     def stranger_cosines(self, embedding: Floats) -> tuple[float, float]:
         """Return the mean and deviation of the cosines to the nearest probes, which tend to share its condition."""
-        cosines = self.probes @ embedding
+        cosines = np.vecdot(self.probes, embedding)
         count = min(_NEAREST_PROBES, len(cosines) // 4)
         nearest = np.sort(np.partition(cosines, -count)[-count:]).astype(np.float64)
         return float(nearest.mean()), max(float(nearest.std()), 1e-3)

@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass
 
+import numpy as np
+
 from speakerver.arrays import FRAME_SIZE, Floats, unit_length
 
 
@@ -17,6 +19,7 @@ class Projection:
 
     def apply(self, vectors: Floats) -> tuple[Floats, Floats]:
         """Return the frames, `(vectors, 50)`, and one embedding."""
-        projected = (vectors - self.mean) @ self.transform
+        # Rounding from double precision hides the last bit, which depends on the number of threads.
+        projected = ((vectors - self.mean).astype(np.float64) @ self.transform).astype(np.float32)
         frames = unit_length(projected[:, :FRAME_SIZE]) * self.frame_length
         return frames, projected.mean(axis=0)

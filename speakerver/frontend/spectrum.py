@@ -38,6 +38,7 @@ def mel_power(samples: Floats, *, bands: int = BANDS, taper: Taper = "povey", ke
         frames[:, 0] *= 1 - PRE_EMPHASIS
         frames *= _taper(taper)
         spectrum = np.fft.rfft(frames, FFT_SIZE)
+        # In double precision, because the last bit of a matrix product depends on how many threads share it.
         power[block] = (spectrum.real**2 + spectrum.imag**2) @ _mel_filters(bands)
     return power
 
@@ -69,7 +70,7 @@ def _mel_filters(bands: int) -> Floats:
     corners = _mel(band_edges(bands))
     bins = _mel(np.fft.rfftfreq(FFT_SIZE, 1 / SAMPLE_RATE))
     distance = np.abs(bins[:, None] - corners[1:-1]) / (corners[1] - corners[0])
-    return np.asarray(np.maximum(0, 1 - distance), np.float32)
+    return np.maximum(0, 1 - distance)
 
 
 @cache
