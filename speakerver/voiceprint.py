@@ -38,7 +38,8 @@ class Sample:
         embedding = np.average([sample.embedding for sample in samples], axis=0, weights=seconds).astype(np.float32)
         frames = np.concatenate([sample.frames for sample in samples])
         # Ordering frames by their lowest bits erases their order in time for good. A seeded shuffle could be undone.
-        frames = frames[np.argsort(np.bitwise_xor.reduce(frames.view(np.uint32), axis=1) & 0xFFFFF, kind="stable")]
+        bits = np.bitwise_xor.reduce(frames.view(np.uint32), axis=1)
+        frames = frames[np.lexsort((bits, bits & 0xFFFFF))]
         return cls(frames[:MAX_KEPT_FRAMES], embedding, Quality(sum(seconds), *others))
 
 
