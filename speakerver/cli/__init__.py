@@ -9,9 +9,11 @@ def main() -> None:
     # The matrices here are small: more threads only slow NumPy's start and compete with the worker processes.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     # Imports make many objects and little garbage, and collecting at exit frees nothing that the system would not.
-    gc.set_threshold(100_000)
+    gc.disable()
     from speakerver.cli.app import run
 
+    gc.freeze()
+    gc.enable()  # only the collector frees PyAV's decoders
     status = run(sys.argv[1:])
     gc.freeze()
     sys.exit(status)
