@@ -167,14 +167,9 @@ class Verifier:
         return self._pack(store, pack)
 
     def _contents(self, names: Iterable[str] | None) -> tuple[Pack, Sequence[Entry]]:
+        names = [names] if isinstance(names, str) else names
         with self._store.reading() as store:
-            chosen = (
-                [entry.name for entry in store.entries()]
-                if names is None
-                else [names]
-                if isinstance(names, str)
-                else names
-            )
+            chosen = [entry.name for entry in store.entries()] if names is None else names
             entries = {entry.name: entry for entry in map(store.get, chosen)}
             if not entries:
                 raise UnknownSpeakerError(

@@ -27,7 +27,6 @@ _MODELS_PER_BATCH = 1000
 
 @dataclass(frozen=True)
 class Run:
-    protocol: Protocol
     scores: Floats
     """One for each trial: minus infinity if it was undecided or failed."""
     failed: Bools
@@ -76,7 +75,6 @@ def run(
             scores[scored] = scoring.scores(pack, Models(rows[row_of[trials.models[scored]]]), sample)
 
     return Run(
-        protocol,
         scores,
         failed=failed_models[trials.models] | np.array([bool(test.failure) for test in tests])[trials.tests],
         test_seconds=np.array([test.sample.quality.seconds if test.sample else 0 for test in tests]),
