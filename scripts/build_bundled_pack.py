@@ -10,7 +10,6 @@ from dataclasses import replace
 from pathlib import Path
 
 import click
-import numpy as np
 
 from scripts.suites import SPEECH, SUITES, load_suite
 from scripts.tables import print_table
@@ -34,28 +33,18 @@ from speakerver.workers import ALL_CORES
 # From the upper half of `read`, whose kind of speech the background knows, to the lower end of the other suites.
 # Within a suite, differences of strangeness are noise.
 STRANGENESS_RANGE = (-0.3, 0.1)
-
-
-def person(suite: str, model: str) -> str:
-    """`read` and `rough` share their speakers, and in the other two a speaker has a model for each word or phrase."""
-    first, second = model.split("-")
-    return f"reader {first}" if suite in ("read", "rough") else f"{suite} {second}"
+_MOST_SPEAKERS = 1000
 
 
 def suite_evidence(pack: Pack, progress: Progress) -> Evidence:
-    people: dict[str, int] = {}
     parts = []
     for number, suite in enumerate(SUITES):
         protocol = load_suite(SPEECH / "suites" / suite)
         evidence, _ = protocol_evidence(pack, protocol, seed=number, workers=ALL_CORES, progress=progress)
-        model_speakers, test_speakers = protocol.trials.speakers
-        # Whoever no model names is a person apart.
-        names = [f"{suite} guest {n}" for n in range(max(model_speakers.max(), test_speakers.max()) + 1)]
-        for speaker, model in zip(model_speakers, protocol.trials.model_names, strict=True):
-            names[speaker] = person(suite, model)
-        numbers = np.array([people.setdefault(name, len(people)) for name in names])
+        # `rough` lists the trials of `read`, so its speakers have the same numbers.
+        first = _MOST_SPEAKERS * SUITES.index(suite.replace("rough", "read"))
         condition = evidence.condition + number * len(CONDITIONS)
-        renumbered = Evidence(evidence.rows, numbers[evidence.claimed], numbers[evidence.speaking], condition)
+        renumbered = Evidence(evidence.rows, first + evidence.claimed, first + evidence.speaking, condition)
         # `rough` is degraded already.
         parts.append(renumbered.where((evidence.condition == 0) | (suite != "rough")))
     return Evidence.joined(parts)

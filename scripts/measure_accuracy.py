@@ -19,14 +19,10 @@ from speakerver.evaluation.clips import Heard
 from speakerver.evaluation.evaluate import evaluate
 from speakerver.evaluation.metrics import Curve
 from speakerver.evaluation.protocol import Protocol
-from speakerver.evaluation.runner import hear_all
+from speakerver.evaluation.runner import enrolled_samples, hear_all
 from speakerver.voiceprint import Models, Sample
 
 PARTS = {"MLP alone": MLP, "cosine alone": COSINE, "normalised cosine alone": NORMALISED_COSINE}
-
-
-def enrolled_samples(protocol: Protocol, heard: dict[str, Heard]) -> list[list[Sample]]:
-    return [[sample for name in names if (sample := heard[name].sample)] for names in protocol.enrollments]
 
 
 def evidence_of_all_pairs(pack: Pack, protocol: Protocol, heard: dict[str, Heard]) -> Floats:
@@ -43,9 +39,7 @@ def evidence_of_all_pairs(pack: Pack, protocol: Protocol, heard: dict[str, Heard
 
 def strangers_identified(pack: Pack, protocol: Protocol, evidence: Floats, enrolled: int) -> float:
     """Enroll random people, 200 times over, and return the share of everyone else's clips that match someone."""
-    # Names start with the reader. Target trials alone would split one who has two chapters into two people.
-    names = protocol.trials.model_names, protocol.trials.test_names
-    model_speakers, test_speakers = (np.array([int(Path(name).name.split("-")[0]) for name in side]) for side in names)
+    model_speakers, test_speakers = protocol.trials.speakers
     scores = pack.calibration.scores(evidence.reshape(-1, evidence.shape[2])).reshape(evidence.shape[:2])
     passes = scores >= pack.calibration.threshold(DEFAULT_FAR, speakers=enrolled).value
     rng, people = np.random.default_rng(0), [models for _, models in groups(model_speakers)]

@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 
 from speakerver import InputError
 from speakerver.evaluation import lists
+from speakerver.evaluation.trials import Trials
 
 TRIALS = [("ann", "a/1.wav", True), ("ann", "b/1.wav", False), ("ben", "b/1.wav", True)]
 
@@ -110,3 +111,25 @@ def test_enrollment_lists_in_any_layout(tmp_path, text):
 def test_a_model_spelled_two_ways_does_not_silently_lose_a_clip(tmp_path):
     with pytest.raises(InputError, match="line 2: the trials spell 'Ann' as 'ann'"):
         lists.read_enrollments(written(tmp_path, "ann 1.wav\nAnn 2.wav\n"), ["ann"])
+
+
+@pytest.mark.parametrize(
+    ("model", "test", "speakers"),
+    [
+        ("{0}-{1}", "audio/{0}-{1}-7.flac", 2),
+        ("wav/{0}/{1}/1.wav", "wav/{0}/{1}/2.wav", 2),
+        ("yes_{0}_{1}", "clips\\yes_{0}_{1}.wav", 2),
+        ("model{0}{1}", "test{0}{1}", 4),
+    ],
+)
+def test_a_speakers_two_sessions_are_one_person_where_the_names_show_it(model, test, speakers):
+    sessions = [(person, session) for person in ("84", "174") for session in "ab"]
+    trials = Trials.from_rows(
+        (model.format(*claimed), test.format(*heard), claimed[0] == heard[0])
+        for claimed in sessions
+        for heard in sessions
+        if claimed != heard
+    )
+    models, tests = trials.speakers
+    assert len(set(models)) == speakers
+    assert list(models[trials.models] == tests[trials.tests]) == list(trials.is_target)

@@ -11,7 +11,7 @@ from speakerver.arrays import Floats, groups
 from speakerver.background.calibration import MLP
 from speakerver.background.pack import Pack
 from speakerver.evaluation.metrics import Curve
-from speakerver.evaluation.runner import hear_all
+from speakerver.evaluation.runner import enrolled_samples, hear_all
 from speakerver.evaluation.trials import Trials
 from speakerver.fitting.build import build_pack
 from speakerver.fitting.listeners import listener_for
@@ -60,10 +60,8 @@ def load_words(suite: Path) -> list[Word]:
     for background, protocol in by_word(suite).values():
         pack = build_pack(listener_for("filterbank"), background, workers=Workers(1)).pack
         heard = hear_all(pack, protocol, workers=Workers(1))
-        enrollments = [[sample for name in names if (sample := heard[name].sample)] for names in protocol.enrollments]
-        words.append(
-            Word(pack, protocol.trials, enrollments, [heard[name].sample for name in protocol.trials.test_names])
-        )
+        tests = [heard[name].sample for name in protocol.trials.test_names]
+        words.append(Word(pack, protocol.trials, enrolled_samples(protocol, heard), tests))
     return words
 
 

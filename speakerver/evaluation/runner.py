@@ -57,10 +57,9 @@ def run(
     heard = hear_all(pack, protocol, workers=workers, cache_folder=cache_folder, progress=progress)
     trials = protocol.trials
     tests = [heard[name] for name in trials.test_names]
-    enrollments = [[heard[name] for name in names] for names in protocol.enrollments]
-    # As in `enroll`, one unreadable recording fails the enrollment, and one without speech is left out of it.
-    failed_models = np.array([any(clip.failure for clip in clips) for clips in enrollments])
-    samples = [[clip.sample for clip in clips if clip.sample] for clips in enrollments]
+    # As in `enroll`, one unreadable recording fails the enrollment.
+    failed_models = np.array([any(heard[name].failure for name in names) for names in protocol.enrollments])
+    samples = enrolled_samples(protocol, heard)
     usable = np.array([bool(model) for model in samples]) & ~failed_models
 
     jobs = [samples[number] for number in np.flatnonzero(usable)]
@@ -113,6 +112,11 @@ def hear_all(
     by_name = {name: heard[clip] for name, clip in protocol.clips.items()}
     check_no_leak(protocol, {name: clip.digest for name, clip in by_name.items() if clip.sample})
     return by_name
+
+
+def enrolled_samples(protocol: Protocol, heard: dict[str, Heard]) -> list[list[Sample]]:
+    """Return each model's samples. As in `enroll`, a recording without speech is left out."""
+    return [[sample for name in names if (sample := heard[name].sample)] for names in protocol.enrollments]
 
 
 def check_no_leak(protocol: Protocol, digests: dict[str, str]) -> None:

@@ -1,6 +1,7 @@
 """Trials: who is claimed, which clip is heard, and whether the claim is true."""
 
-from collections.abc import Iterable, Mapping, Sequence
+import re
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 
@@ -8,6 +9,9 @@ import numpy as np
 
 from speakerver.arrays import Bools, Ints
 from speakerver.errors import InputError
+
+_NAME_PART = re.compile(r"[^/\\_.-]+")
+_MOST_NAME_PARTS = 3
 
 
 @dataclass(frozen=True)
@@ -54,7 +58,20 @@ class Trials:
 
     @cached_property
     def speakers(self) -> tuple[Ints, Ints]:
-        """Number the speaker of each model and of each test: whatever target trials link is one person."""
+        """Number the speaker of each model and of each test, by their names if those show it."""
+        return max(self._named_speakers(), key=lambda sides: sides[0].max(), default=None) or self._linked_speakers()
+
+    def _named_speakers(self) -> Iterator[tuple[Ints, Ints]]:
+        """Yield each part of the names, or of their file names, that is equal in just the target trials."""
+        paths = [*self.model_names, *self.test_names]
+        for names in (paths, [path.replace("\\", "/").rpartition("/")[2] for path in paths]):
+            for parts in zip(*(_NAME_PART.findall(name)[:_MOST_NAME_PARTS] for name in names), strict=False):
+                models, tests = np.split(numbered(parts)[1], [len(self.model_names)])
+                if np.array_equal(models[self.models] == tests[self.tests], self.is_target):
+                    yield models, tests
+
+    def _linked_speakers(self) -> tuple[Ints, Ints]:
+        """Take whatever target trials link for one person. Someone's two sessions, tried crosswise, count as two."""
         from scipy.sparse import coo_array
         from scipy.sparse.csgraph import connected_components
 
