@@ -132,7 +132,7 @@ def _decode_stream(container: InputContainer, name: str) -> Floats:
     if codec is None:
         raise AudioError(f"{name} uses a codec that cannot be decoded: export it as WAV or FLAC")
     codec.thread_count = 1
-    to_float = av.AudioResampler(format="flt", frame_size=_BLOCK_SAMPLES)
+    to_float = av.AudioResampler(format="flt", frame_size=_BLOCK_SAMPLES, threads=1)
     frames = (block for frame in _frames(container) for block in to_float.resample(frame))
     blocks = ((cast(Floats, frame.to_ndarray()).reshape(frame.samples, -1), frame.sample_rate) for frame in frames)
     return _resampled(blocks, name)
