@@ -8,14 +8,19 @@ from speakerver.arrays import SAMPLE_RATE, Floats
 
 _GRID_HERTZ = np.linspace(0, SAMPLE_RATE / 2, 513)[1:]
 _GRID_MEL = np.log1p(_GRID_HERTZ / 700) / np.log1p(SAMPLE_RATE / 2 / 700)
+_RIPPLE_ORDERS = np.arange(1, 17)[:, None]
+_RIPPLES = np.cos(np.pi * _RIPPLE_ORDERS * _GRID_MEL) / _RIPPLE_ORDERS**0.75
+
+
+def microphone_gain(hertz: Floats, rng: Generator) -> Floats:
+    """Return a random response at these frequencies: a tilt, ripples, and a roll-off at each end."""
+    decibels = rng.normal(0, 4, len(_RIPPLES)) @ _RIPPLES
+    band = _band_gain(rng.uniform(20, 200), rng.uniform(4500, 14000), order=int(rng.integers(2, 9)))
+    return np.interp(hertz, _GRID_HERTZ, 10 ** (decibels / 20) * band)
 
 
 def through_microphone(samples: Floats, rng: Generator) -> Floats:
-    """Apply a random response: a tilt, ripples, and a roll-off at each end."""
-    orders = np.arange(1, 17)
-    decibels = (rng.normal(0, 4, len(orders)) / orders**0.75) @ np.cos(np.pi * orders[:, None] * _GRID_MEL)
-    band = _band_gain(rng.uniform(20, 200), rng.uniform(4500, 14000), order=int(rng.integers(2, 9)))
-    return _filtered(samples, 10 ** (decibels / 20) * band)
+    return _filtered(samples, microphone_gain(_GRID_HERTZ, rng))
 
 
 def through_phone(samples: Floats, rng: Generator) -> Floats:

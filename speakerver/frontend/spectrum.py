@@ -15,6 +15,7 @@ FRAMES_PER_SECOND = SAMPLE_RATE // HOP
 PRE_EMPHASIS = 0.97
 BANDS = 64
 LOWEST_HERTZ = 20.0
+BIN_HERTZ = np.linspace(0, SAMPLE_RATE / 2, FFT_SIZE // 2 + 1)
 
 # Small enough to stay in the processor's cache, and to keep memory flat on long recordings.
 _BLOCK_FRAMES = 256
@@ -28,18 +29,24 @@ def frame_count(samples: Floats) -> int:
 
 def mel_power(samples: Floats, *, bands: int = BANDS, taper: Taper = "povey", keep: Ints | None = None) -> Floats:
     """Return the power in each band, `(frames, bands)`, of all frames or of those numbered in `keep`."""
+    return band_power(samples, _usual_filters(bands), taper=taper, keep=keep)
+
+
+def band_power(samples: Floats, filters: Floats, *, taper: Taper = "povey", keep: Ints | None = None) -> Floats:
+    """Like `mel_power`, through any `filters`, `(FFT bins, bands)`."""
     keep = np.arange(frame_count(samples)) if keep is None else keep
-    power = np.empty((len(keep), bands), np.float32)
+    power = np.empty((len(keep), filters.shape[1]), np.float32)
+    padded = np.zeros((min(len(keep), _BLOCK_FRAMES), FFT_SIZE), np.float32)
     for start in range(0, len(keep), _BLOCK_FRAMES):
         block = slice(start, start + _BLOCK_FRAMES)
         frames = sliding_window_view(samples, WINDOW)[::HOP][keep[block]]
         frames -= frames.mean(axis=1, keepdims=True)
         frames[:, 1:] -= PRE_EMPHASIS * frames[:, :-1]
         frames[:, 0] *= 1 - PRE_EMPHASIS
-        frames *= _taper(taper)
-        spectrum = np.fft.rfft(frames, FFT_SIZE)
-        # In double precision, because the last bit of a matrix product depends on how many threads share it.
-        power[block] = (spectrum.real**2 + spectrum.imag**2) @ _mel_filters(bands)
+        # NumPy's FFT is nine times as fast when it has a norm, which keeps it in single precision, and need not pad.
+        np.multiply(frames, FFT_SIZE * _taper(taper), out=padded[: len(frames), :WINDOW])
+        spectrum = np.fft.rfft(padded[: len(frames)], norm="forward")
+        power[block] = (spectrum.real**2 + spectrum.imag**2) @ filters
     return power
 
 
@@ -60,17 +67,22 @@ def band_edges(bands: int = BANDS) -> Floats:
     return 700 * np.expm1(np.linspace(_mel(LOWEST_HERTZ), _mel(SAMPLE_RATE / 2), bands + 2))
 
 
+def mel_filters(hertz: Floats, bands: int = BANDS) -> Floats:
+    """Return each band's weight at these frequencies, `(frequencies, bands)`."""
+    # Kaldi's triangles are straight in mel; librosa's are straight in hertz, and so do not suit pretrained encoders.
+    corners = _mel(band_edges(bands))
+    distance = np.abs(_mel(hertz)[:, None] - corners[1:-1]) / (corners[1] - corners[0])
+    return np.maximum(0, 1 - distance)
+
+
 def _mel(hertz: Floats | float) -> Floats:
     return np.log1p(np.asarray(hertz) / 700)
 
 
 @cache
-def _mel_filters(bands: int) -> Floats:
-    # Kaldi's triangles are straight in mel; librosa's are straight in hertz, and so do not suit pretrained encoders.
-    corners = _mel(band_edges(bands))
-    bins = _mel(np.fft.rfftfreq(FFT_SIZE, 1 / SAMPLE_RATE))
-    distance = np.abs(bins[:, None] - corners[1:-1]) / (corners[1] - corners[0])
-    return np.maximum(0, 1 - distance)
+def _usual_filters(bands: int) -> Floats:
+    # In double precision, because the last bit of a matrix product depends on how many threads share it.
+    return mel_filters(BIN_HERTZ, bands)
 
 
 @cache
