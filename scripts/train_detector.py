@@ -12,6 +12,7 @@ import torch
 from scripts.training import loop
 from scripts.training.corpus import loud_frames, read_recordings
 from scripts.training.detector_task import DetectorNetwork, DetectorTask
+from scripts.training.export import export
 from scripts.training.synthetic_sounds import random_music, random_sound
 from speakerver import folders
 from speakerver.frontend.spectrum import BANDS
@@ -32,10 +33,8 @@ def main(folder: Path, output: Path, noise: Path, soundfont: Path, steps: int, s
     synthetic = random_music(soundfont, 900, rng) + [random_sound(rng) for _ in range(700)]
     task = DetectorTask(speech, read_recordings(folders.audio_files(noise)), synthetic)
     torch.manual_seed(seed)
-    average = loop.train(
-        DetectorNetwork(), task.loss, steps=steps, checkpoint=output.with_suffix(".pt"), seed=seed, batches=1
-    )
-    loop.export(average, torch.ones(1, 200, BANDS), output)
+    average = loop.train(DetectorNetwork(), task.loss, steps=steps, checkpoint=output.with_suffix(".pt"), seed=seed)
+    export(average, torch.ones(1, 200, BANDS), output)
 
 
 if __name__ == "__main__":

@@ -1,4 +1,6 @@
-"""The compact speaker network: a small 2-D ResNet with attentive statistics pooling."""
+"""The compact speaker network: two small 2-D ResNets that are trained apart, and so make different mistakes."""
+
+from collections.abc import Sequence
 
 import torch
 from torch import Tensor, nn
@@ -6,7 +8,9 @@ from torch.nn import functional
 
 from speakerver.frontend.spectrum import BANDS
 
-EMBEDDING_SIZE = 192
+BRANCH_EMBEDDING_SIZE = 128
+# The stem, with so few input channels, is slower in 8 bits, and the pooling costs next to nothing.
+QUANTISED_MODULES = ("stages", "mix_bands")
 _FRAME_CHANNELS = 320
 
 
@@ -27,37 +31,46 @@ class Stage(nn.Module):
         return functional.relu(self.block(maps) + maps, inplace=True)
 
 
-class CompactNetwork(nn.Module):
-    """Log-mel frames, `(batch, time, 64)`, to embeddings, `(batch, 192)`."""
+class Branch(nn.Module):
+    """Log-mel frames, `(batch, time, 64)`, to embeddings of length one.
 
-    def __init__(self) -> None:
+    The long-term spectrum tells of the voice and of the microphone. A `spectral` branch sees it, and keeps the bands
+    apart for longer. The other never sees it, and keeps the frames apart for longer.
+    """
+
+    def __init__(self, *, spectral: bool) -> None:
         super().__init__()
-        self.stages = nn.Sequential(
-            convolution(2, 16, stride=(2, 1), kernel=5),
-            nn.ReLU(inplace=True),
-            Stage(16, 32, (2, 2)),
-            Stage(32, 48, (1, 2)),
-            Stage(48, 80, (2, 2)),
-        )
+        self.mean_axes = [(1,), (1, 2)] if spectral else [(1,)]
+        first, third = ((2, 1), (1, 2)) if spectral else ((1, 2), (2, 1))
+        self.stem = nn.Sequential(convolution(len(self.mean_axes), 16, stride=first, kernel=5), nn.ReLU(inplace=True))
+        self.stages = nn.Sequential(Stage(16, 32, (2, 2)), Stage(32, 48, third), Stage(48, 80, (2, 2)))
         self.mix_bands = nn.Linear(80 * BANDS // 8, _FRAME_CHANNELS, bias=False)
         self.frame_norm = nn.BatchNorm1d(_FRAME_CHANNELS)
         self.attention = nn.Sequential(nn.Linear(_FRAME_CHANNELS, 64), nn.Tanh(), nn.Linear(64, _FRAME_CHANNELS))
         self.embed = nn.Sequential(
             nn.BatchNorm1d(2 * _FRAME_CHANNELS),
-            nn.Linear(2 * _FRAME_CHANNELS, EMBEDDING_SIZE, bias=False),
-            nn.BatchNorm1d(EMBEDDING_SIZE, affine=False),
+            nn.Linear(2 * _FRAME_CHANNELS, BRANCH_EMBEDDING_SIZE, bias=False),
+            nn.BatchNorm1d(BRANCH_EMBEDDING_SIZE, affine=False),
         )
 
     def forward(self, features: Tensor) -> Tensor:
-        # The long-term spectrum tells of the voice and of the microphone. The network sees it kept and removed.
-        views = torch.stack(
-            [features - features.mean(dim=(1, 2), keepdim=True), features - features.mean(dim=1, keepdim=True)], dim=3
-        )
-        maps = self.stages(views.permute(0, 3, 1, 2))
+        views = torch.stack([features - features.mean(dim=axes, keepdim=True) for axes in self.mean_axes], dim=3)
+        maps = self.stages(self.stem(views.permute(0, 3, 1, 2)))
         frames = self.mix_bands(maps.permute(0, 2, 3, 1).flatten(2))
-        frames = self.frame_norm(frames.transpose(1, 2)).transpose(1, 2).relu()
-        weights = self.attention(frames).softmax(dim=1)
+        frames = self.frame_norm(frames.transpose(1, 2)).transpose(1, 2).relu().float()
+        weights = self.attention(frames).float().softmax(dim=1)
         mean = (weights * frames).sum(dim=1)
         deviation = ((weights * frames * frames).sum(dim=1) - mean * mean).clamp(min=1e-4).sqrt()
-        embeddings: Tensor = self.embed(torch.cat([mean, deviation], dim=1))
+        embeddings: Tensor = functional.normalize(self.embed(torch.cat([mean, deviation], dim=1)).float())
         return embeddings
+
+
+class CompactNetwork(nn.Module):
+    """The branches' embeddings, joined end to end."""
+
+    def __init__(self, branches: Sequence[nn.Module]) -> None:
+        super().__init__()
+        self.branches = nn.ModuleList(branches)
+
+    def forward(self, features: Tensor) -> Tensor:
+        return torch.cat([branch(features) for branch in self.branches], dim=1)

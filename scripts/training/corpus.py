@@ -3,6 +3,7 @@
 import os
 from collections.abc import Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from functools import cache
 from pathlib import Path
 
 import numpy as np
@@ -43,22 +44,21 @@ def random_crop(samples: Floats, length: int, rng: Generator) -> Floats:
     return samples.take(np.arange(start, start + length), mode="wrap").astype(np.float32)
 
 
-def in_random_conditions(samples: Floats, noises: Sequence[Floats], rng: Generator) -> Floats:
-    """Give speech a new room, noise, microphone and line, so that none of them tells who is speaking."""
+def in_random_place(samples: Floats, noises: Sequence[Floats], rng: Generator) -> Floats:
+    """Give speech a new room and noise, and now and then too high a level."""
     if rng.random() < 0.4:
         samples = degrade.in_room(samples, rng)
-    if rng.random() < 0.65:
+    if rng.random() < 0.62:
         recorded = len(noises) > 0 and rng.random() < 0.55
-        noise = (
-            random_crop(noises[int(rng.integers(len(noises)))], len(samples), rng)
-            if recorded
-            else degrade.coloured_noise(len(samples), rng)
-        )
-        samples = degrade.with_noise(samples, noise, snr_db=rng.uniform(3, 20 if recorded else 35))
+        noise = noises[int(rng.integers(len(noises)))] if recorded else _coloured_noise(int(rng.integers(1000)))
+        snr_db = rng.uniform(3, 20 if recorded else 35)
+        samples = degrade.with_noise(samples, random_crop(noise, len(samples), rng), snr_db=snr_db)
     if rng.random() < 0.05:
         ceiling = np.abs(samples).max() * rng.uniform(0.2, 0.7)
         samples = np.clip(samples, -ceiling, ceiling)
-    line = rng.random()
-    if line < 0.17:
-        return degrade.through_phone(samples, rng)
-    return degrade.through_microphone(samples, rng) if line < 0.8 else samples
+    return samples
+
+
+@cache
+def _coloured_noise(number: int) -> Floats:
+    return degrade.coloured_noise(3 * SAMPLE_RATE, np.random.default_rng(number))

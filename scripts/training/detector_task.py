@@ -11,9 +11,9 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from scripts.training.compact_network import convolution
-from scripts.training.corpus import in_random_conditions, random_crop
+from scripts.training.corpus import in_random_place, random_crop
 from speakerver.arrays import SAMPLE_RATE, Bools, Floats
-from speakerver.fitting.degrade import coloured_noise, with_noise
+from speakerver.fitting.degrade import coloured_noise, through_microphone, through_phone, with_noise
 from speakerver.frontend.detector import FRAMES_PER_LOGIT, SURE_LOGIT
 from speakerver.frontend.spectrum import BANDS, HOP, WINDOW, mel_power
 
@@ -96,7 +96,9 @@ class DetectorTask:
             ceiling = np.abs(samples).max() * rng.uniform(0.05, 0.5)
             samples = np.clip(samples, -ceiling, ceiling)
         if rng.random() < 0.6:
-            samples = in_random_conditions(samples, self.recorded, rng)
+            samples = in_random_place(samples, self.recorded, rng)
+            if (line := rng.random()) < 0.8:
+                samples = (through_phone if line < 0.17 else through_microphone)(samples, rng)
         if rng.random() < (0.4 if frames > 100 else 0.1):
             # Digital silence, or a sound from elsewhere at any level, such as the beep before a message.
             start, stop = _end_piece(frames, rng)
