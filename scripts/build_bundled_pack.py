@@ -40,11 +40,13 @@ def suite_evidence(pack: Pack, progress: Progress) -> Evidence:
     parts = []
     for number, suite in enumerate(SUITES):
         protocol = load_suite(SPEECH / "suites" / suite)
-        evidence, _ = protocol_evidence(pack, protocol, seed=number, workers=ALL_CORES, progress=progress)
+        evidence = protocol_evidence(pack, protocol, seed=number, workers=ALL_CORES, progress=progress).evidence
         # `rough` lists the trials of `read`, so its speakers have the same numbers.
         first = _MOST_SPEAKERS * SUITES.index(suite.replace("rough", "read"))
         condition = evidence.condition + number * len(CONDITIONS)
-        renumbered = Evidence(evidence.rows, first + evidence.claimed, first + evidence.speaking, condition)
+        renumbered = replace(
+            evidence, claimed=first + evidence.claimed, speaking=first + evidence.speaking, condition=condition
+        )
         # `rough` is degraded already.
         parts.append(renumbered.where((evidence.condition == 0) | (suite != "rough")))
     return Evidence.joined(parts)

@@ -25,7 +25,7 @@ def train_branch(task: SpeakerTask, number: int, *, output: Path, steps: int, se
     seed = 2 * seed + number
     torch.manual_seed(seed)
     model = SpeakerClassifier(Branch(spectral=number == 0), len(task.speakers))
-    checkpoint = output.with_name(f"{output.stem}-{number}.pt")
+    checkpoint = output.with_name(f"{output.stem}-{seed}.pt")
     return loop.train(model, task.loss, steps=steps, checkpoint=checkpoint, seed=seed).get_submodule("branch")
 
 

@@ -18,13 +18,14 @@ from numpy.typing import ArrayLike
 from speakerver.arrays import SAMPLE_RATE, Floats
 from speakerver.errors import AudioError, TooLargeError
 
-Recording = str | os.PathLike[str] | BinaryIO | tuple[ArrayLike, float]
+Recording = str | os.PathLike[str] | bytes | BinaryIO | tuple[ArrayLike, float]
 
 MAX_MINUTES = 30
 MAX_CHANNEL_MINUTES = 160
 MAX_CHANNELS = 64
 MAX_STREAM_BYTES = 512 * 2**20
 LOWEST_RATE, HIGHEST_RATE = 4_000, 768_000
+UNNAMED = "the recording"
 
 _BLOCK_SAMPLES = 2**16
 _OPENING = {
@@ -35,7 +36,7 @@ _OPENING = {
 }
 
 
-def name_of(recording: Recording, unnamed: str = "the recording") -> str:
+def name_of(recording: Recording, unnamed: str = UNNAMED) -> str:
     """Return what to call a recording in a message."""
     if isinstance(recording, str | os.PathLike):
         return os.fspath(recording)
@@ -51,13 +52,13 @@ def as_list(recordings: Recording | Iterable[Recording]) -> list[Recording]:
     return list(cast(Iterable[Recording], recordings))
 
 
-def load(recording: Recording) -> Floats:
-    """Return `(channels, samples)` at 16 kHz, from a path, an open binary file, or samples with their rate."""
-    name = name_of(recording)
+def load(recording: Recording, unnamed: str = UNNAMED) -> Floats:
+    """Return `(channels, samples)` at 16 kHz, from a path, a file or its bytes, or samples with their rate."""
+    name = name_of(recording, unnamed)
     if isinstance(recording, tuple):
         return _from_samples(recording, name)
     try:
-        with _opened(recording, name) as file:
+        with _opened(io.BytesIO(recording) if isinstance(recording, bytes) else recording, name) as file:
             return _decode(file, name)
     except (av.FFmpegError, ValueError) as error:
         cause = getattr(error, "strerror", error)
@@ -92,7 +93,7 @@ def _opened(recording: str | os.PathLike[str] | BinaryIO, name: str) -> Iterator
 
 def _in_memory(stream: BinaryIO, name: str) -> BinaryIO:
     if not hasattr(stream, "seekable") or isinstance(stream, io.TextIOBase):
-        raise AudioError(f"a recording is a path, a binary file or (samples, rate), not {type(stream).__name__}")
+        raise AudioError(f"a recording is a path, bytes, a binary file or (samples, rate), not {type(stream).__name__}")
     if stream.seekable():
         stream.seek(0)
     content = io.BytesIO()

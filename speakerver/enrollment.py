@@ -10,7 +10,7 @@ from speakerver.frontend.listener import Hearing
 from speakerver.options import EnrollmentOptions
 from speakerver.results import Enrollment, RecordingReport
 from speakerver.store import Entry
-from speakerver.voiceprint import Voiceprint
+from speakerver.voiceprint import Sample, Voiceprint
 
 MAX_RECORDINGS = 1000
 
@@ -30,36 +30,31 @@ class Takes:
         names = [
             audio.name_of(recording, f"recording {number}") for number, recording in enumerate(recordings, start=1)
         ]
-        hearings = [pack.listener.hear(recording, channel=channel) for recording in recordings]
+        hearings: list[Hearing] = []
+        first_names: dict[int, str] = {}
+        for name, recording in zip(names, recordings, strict=True):
+            hearing = pack.listener.hear(recording, channel=channel, unnamed=name)
+            content = hash(hearing.vectors.tobytes())
+            if content in first_names and not hearing.problem:
+                hearing = Hearing(hearing.quality, problem=f"the same audio as {first_names[content]}")
+            first_names.setdefault(content, name)
+            hearings.append(hearing)
         if all(hearing.problem for hearing in hearings):
             causes = "; ".join(f"{name}: {hearing.problem}" for name, hearing in zip(names, hearings, strict=True))
             raise EnrollmentError(f"nothing to enroll. {causes}")
         return cls(pack, names, hearings)
 
-    def enroll(self, speaker: str, earlier: Entry | None, options: EnrollmentOptions) -> tuple[Entry, Enrollment]:
+    def enroll(
+        self, speaker: str, earlier: Entry | None, options: EnrollmentOptions, *, same_person: bool
+    ) -> tuple[Entry, Enrollment]:
         """Train on these recordings, and on what `earlier` keeps of the ones before."""
         used = [(name, hearing) for name, hearing in zip(self.names, self.hearings, strict=True) if not hearing.problem]
         samples = [scoring.sample_of(self.pack, hearing) for _, hearing in used]
-        if earlier:
-            known = Voiceprint.from_bytes(earlier.model, earlier.frames).as_sample()
-            odd = [
-                name
-                for (name, _), new in zip(used, samples, strict=True)
-                if consistency.is_stranger(self.pack, known, new)
-            ]
-            if odd:
-                raise EnrollmentError(
-                    f"the voice in {', '.join(odd)} is not {speaker!r}: leave it out, or start again with --replace"
-                )
-            samples.append(known)
-        elif numbers := consistency.odd_ones(self.pack, samples):
-            others = used[0][0] if len(used) == 2 else "the other recordings"
-            odd = [used[number][0] for number in numbers]
-            raise EnrollmentError(
-                f"the voice in {', '.join(odd)} is not the one in {others}: enroll one person at a time"
-            )
+        known = [Voiceprint.from_bytes(earlier.model, earlier.frames).as_sample()] if earlier else []
+        if not same_person:
+            self._check_voices(speaker, [name for name, _ in used], samples, known)
 
-        voiceprint, trained = scoring.make_voiceprint(self.pack, samples, options)
+        voiceprint, trained = scoring.make_voiceprint(self.pack, samples + known, options)
         seconds = round(voiceprint.model.quality(0).seconds, 2)
         now = datetime.now(UTC).isoformat(timespec="seconds")
         entry = Entry(speaker, now, len(used) + (earlier.recordings if earlier else 0), *voiceprint.to_bytes())
@@ -71,6 +66,20 @@ class Takes:
             recordings=[_report(name, hearing) for name, hearing in zip(self.names, self.hearings, strict=True)],
             training=trained.training,
         )
+
+    def _check_voices(self, speaker: str, names: list[str], samples: list[Sample], known: list[Sample]) -> None:
+        if known:
+            odd = [n for n, sample in enumerate(samples) if consistency.is_stranger(self.pack, known[0], sample)]
+            others, remedy = repr(speaker), "leave it out, start again with --replace,"
+        else:
+            odd = consistency.odd_ones(self.pack, samples)
+            others = f"the one in {names[0] if len(names) == 2 else 'the other recordings'}"
+            remedy = "enroll one person at a time,"
+        if odd:
+            raise EnrollmentError(
+                f"the voice in {', '.join(names[number] for number in odd)} is not {others}:"
+                f" {remedy} or give --same-person if you know that it is"
+            )
 
 
 def _report(name: str, hearing: Hearing) -> RecordingReport:

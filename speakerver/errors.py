@@ -49,3 +49,8 @@ def needs_extra(extra: str) -> Iterator[None]:
         raise SpeakerverError(
             f'this needs {error.name}: in speakerver\'s source folder, run pip install ".[{extra}]"'
         ) from error
+
+
+def some(names: list[str]) -> str:
+    """Return the first few of many, for a message."""
+    return "; ".join(names[:5]) + "; ..." * (len(names) > 5)

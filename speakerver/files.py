@@ -1,7 +1,7 @@
 """Where speakerver keeps its files, and writing them whole or not at all."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -35,12 +35,17 @@ def default_pack() -> Path:
     return setup_pack() if setup_pack().exists() else BUNDLED_PACK
 
 
-def check_writable(path: Path) -> None:
-    """Fail before long work, not after it."""
-    if path.is_dir():
-        raise InputError(f"{path} is a folder: give a file name")
-    if not os.access(path.parent, os.W_OK):
-        raise InputError(f"cannot write {path}: its folder is missing or read-only")
+def check_outputs(*outputs: Path | None, inputs: Iterable[Path | None] = ()) -> None:
+    """Fail before long work, not after it, and never write over a file that the same command needs."""
+    taken = {path.resolve(): "an input" for path in inputs if path}
+    for path in filter(None, outputs):
+        if path.is_dir():
+            raise InputError(f"{path} is a folder: give a file name")
+        if not os.access(path.parent, os.W_OK):
+            raise InputError(f"cannot write {path}: its folder is missing or read-only")
+        if use := taken.get(path.resolve()):
+            raise InputError(f"{path} is also {use}: choose another name for the output")
+        taken[path.resolve()] = "another output"
 
 
 @contextmanager
@@ -49,10 +54,13 @@ def replacing(path: Path) -> Iterator[Path]:
     if path.exists() and not path.is_file():  # a device or a pipe must stay what it is
         yield path
         return
-    unfinished = path.with_name(f".{path.name}.{os.getpid()}.part")
+    target = path.resolve()
+    unfinished = target.with_name(f".{target.name}.{os.getpid()}.part")
     try:
         yield unfinished
-        unfinished.replace(path)
+        if target.exists():
+            unfinished.chmod(target.stat().st_mode)
+        unfinished.replace(target)
     except OSError as error:
         raise InputError(f"cannot write {path}: {error.strerror}; choose another place") from error
     finally:

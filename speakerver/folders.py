@@ -13,12 +13,22 @@ _AUDIO_SUFFIXES = frozenset(
 )
 
 
+def has_audio_suffix(name: str) -> bool:
+    return os.path.splitext(name)[1].lower() in _AUDIO_SUFFIXES
+
+
 def audio_files(folder: Path) -> Iterator[Path]:
     """Yield the recordings below `folder` in a fixed order, leaving out hidden files and folders."""
-    for parent, folders, files in os.walk(folder, followlinks=True):
+    seen = set()
+    for parent, folders, files in os.walk(folder, onerror=_unreadable, followlinks=True):
+        # A link can lead back to a folder above it.
+        if (real := os.path.realpath(parent)) in seen:
+            folders.clear()
+            continue
+        seen.add(real)
         folders[:] = sorted(name for name in folders if not name.startswith("."))
         for name in sorted(files):
-            if not name.startswith(".") and os.path.splitext(name)[1].lower() in _AUDIO_SUFFIXES:
+            if not name.startswith(".") and has_audio_suffix(name):
                 yield Path(parent, name)
 
 
@@ -42,3 +52,7 @@ def sessions(folder: Path, files: list[Path]) -> list[list[Path]]:
     for path in files:
         groups.setdefault(path.parent.relative_to(folder).parts[:2], []).append(path)
     return list(groups.values())
+
+
+def _unreadable(error: OSError) -> None:
+    raise InputError(f"cannot read the folder {error.filename}: {error.strerror}; check the path") from error

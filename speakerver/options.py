@@ -35,6 +35,8 @@ class EnrollmentOptions:
 
     @classmethod
     def of(cls, **keywords: Unpack[TrainingKeywords]) -> "EnrollmentOptions":
+        if unknown := keywords.keys() - TrainingKeywords.__optional_keys__:
+            raise TypeError(f"unexpected keyword argument {min(unknown)!r}")
         given: dict[str, Any] = {name: value for name, value in keywords.items() if value is not None}
         settings = PUBLISHED if given.pop("exact", False) else FAST
         settings = settings.with_rule(given.pop("rule", settings.rule))

@@ -24,7 +24,7 @@ class Verifier:
     """A store of voiceprints and the decisions over it. Threads may share one, and processes may share its file.
 
     `store` defaults to `SPEAKERVER_STORE`, then to a file in the user's data folder. It is created by the first
-    enrollment, with the pack `background` or else the default one, and keeps that pack while it has speakers.
+    enrollment, with the pack `background` or else the default one, and keeps that pack.
     """
 
     def __init__(self, store: StrPath | None = None, *, background: StrPath | None = None) -> None:
@@ -51,11 +51,15 @@ class Verifier:
         *,
         add: bool = False,
         replace: bool = False,
+        same_person: bool = False,
         background: StrPath | None = None,
         channel: int | None = None,
         **training: Unpack[TrainingKeywords],
     ) -> Enrollment:
-        """Make a voiceprint. An enrolled name needs `add`, to extend its voiceprint, or `replace`."""
+        """Make a voiceprint. An enrolled name needs `add`, to extend its voiceprint, or `replace`.
+
+        `same_person` vouches for recordings that sound like different people.
+        """
         name, options = clean_name(name), EnrollmentOptions.of(**training)
         if add and replace:
             raise InputError("add and replace exclude each other: choose one")
@@ -63,13 +67,13 @@ class Verifier:
             pack = self._pack(store, Pack.load(background) if background else None)
             earlier = _entry_to_extend(store, name, add=add, replace=replace)
         takes = Takes.hear(pack, audio.as_list(recordings), channel)
-        entry, enrollment = takes.enroll(name, earlier, options)
+        entry, enrollment = takes.enroll(name, earlier, options, same_person=same_person)
 
         with self._store.writing() as store:
             self._bind(store, pack)
             # The slow work ran without the lock, and someone may have changed this speaker meanwhile.
             if (latest := _entry_to_extend(store, name, add=add, replace=replace)) != earlier:
-                entry, enrollment = takes.enroll(name, latest, options)
+                entry, enrollment = takes.enroll(name, latest, options, same_person=same_person)
             store.put(entry)
         return enrollment
 
@@ -119,7 +123,7 @@ class Verifier:
         if Path(path).exists():
             raise InputError(f"{path} exists: choose a new file name")
         pack, entries = self._contents(names)
-        files.check_writable(Path(path))
+        files.check_outputs(Path(path))
         with files.replacing(Path(path)) as unfinished:
             Verifier(unfinished)._put_all(pack, entries, replace=False)
         return [entry.name for entry in entries]
@@ -140,31 +144,44 @@ class Verifier:
     def recalibrate(self, pack: Pack) -> None:
         """Take the calibration of `pack`, which must otherwise be the store's own. Voiceprints stay as they are."""
         with self._store.writing() as store:
-            self._pack(store, pack)
+            self._check_same_pack(self._stored(store), pack)
             store.set_pack(pack.to_bytes())
 
     def _pack(self, store: Transaction, wanted: Pack | None = None) -> Pack:
         wanted = wanted or self._background
-        if store.is_empty():
+        if not store.pack_stamp:
             return wanted or Pack.load(files.default_pack())
+        stored = self._stored(store)
+        if not wanted or (wanted.id == stored.id and not wanted.is_refit_of(stored)):
+            return stored
+        if store.is_empty():
+            return wanted
+        self._check_same_pack(stored, wanted)
+        raise PackError(
+            f"the given pack has a calibration that {self._store.path} lacks:"
+            " leave --background out, or first run speakerver calibrate --background PACK --apply"
+        )
+
+    def _stored(self, store: Transaction) -> Pack:
         stored = self._stored_pack
         if stored is None or stored[0] != store.pack_stamp:
-            stored = self._stored_pack = (
-                store.pack_stamp,
-                Pack.from_bytes(store.pack_archive(), f"the pack in {self._store.path}"),
-            )
-        if wanted and wanted.id != stored[1].id:
+            pack = Pack.from_bytes(store.pack_archive(), f"the pack in {self._store.path}")
+            stored = self._stored_pack = store.pack_stamp, pack
+        return stored[1]
+
+    def _check_same_pack(self, stored: Pack, wanted: Pack) -> None:
+        if wanted.id != stored.id:
             raise PackError(
-                f"the voiceprints in {self._store.path} were made with pack {stored[1].id} and do not work with pack"
+                f"the voiceprints in {self._store.path} were made with pack {stored.id} and do not work with pack"
                 f" {wanted.id}: to move over, enroll everyone again from their recordings into a new --store"
             )
-        return stored[1]
 
     def _bind(self, store: Transaction, pack: Pack) -> Pack:
         """Give an empty store its pack, or check that it already has this one."""
         if store.is_empty():
             self._stored_pack = store.set_pack(pack.to_bytes()), pack
-        return self._pack(store, pack)
+        self._check_same_pack(stored := self._stored(store), pack)
+        return stored
 
     def _contents(self, names: Iterable[str] | None) -> tuple[Pack, Sequence[Entry]]:
         names = [names] if isinstance(names, str) else names
@@ -182,7 +199,7 @@ class Verifier:
             if self._bind(store, pack).calibration != pack.calibration:
                 raise PackError(
                     "the two stores are calibrated differently, so scores would change:"
-                    " import into a new --store, or apply one calibration to both"
+                    " import into a new --store, or run the same speakerver calibrate --apply on both"
                 )
             for entry in entries:
                 if not replace and store.find(entry.name):

@@ -12,7 +12,15 @@ from speakerver.mlp.network import HIDDEN_NODES, Network
 MAX_KEPT_FRAMES = 1200
 
 _HIDDEN_SHAPE = (HIDDEN_NODES, FRAME_SIZE + 1)
-_ENDS = np.cumsum([HIDDEN_NODES * (FRAME_SIZE + 1), HIDDEN_NODES + 1, 2, 4, 5]).tolist()
+# A row of `Models`, as stores keep it. The embedding takes the rest.
+_WIDTHS = {
+    "hidden weights": HIDDEN_NODES * (FRAME_SIZE + 1),
+    "output weights": HIDDEN_NODES + 1,
+    "strangers' mean and deviation": 2,
+    "quality terms": 4,
+    "quality": 5,
+}
+_ENDS = np.cumsum([*_WIDTHS.values()]).tolist()
 _HIDDEN, _OUTPUT, _STRANGERS, _QUALITY_TERMS, _QUALITY, _EMBEDDING = map(slice, [0, *_ENDS], [*_ENDS, None])
 _STORED_TYPE = np.dtype("<f4")
 
@@ -29,8 +37,9 @@ class Sample:
 
     @classmethod
     def pooled(cls, samples: Sequence["Sample"]) -> "Sample":
-        """Join samples, weighing each by its speech. The order that they come in does not matter."""
-        samples = sorted(samples, key=lambda sample: sample.embedding.tobytes())
+        """Join samples, weighing each by its speech. Their order does not matter, and a repeat adds nothing."""
+        distinct = {sample.embedding.tobytes(): sample for sample in samples}
+        samples = [distinct[key] for key in sorted(distinct)]
         seconds = [sample.quality.seconds for sample in samples]
         _, *others = np.average(
             [[*vars(sample.quality).values()] for sample in samples], axis=0, weights=seconds

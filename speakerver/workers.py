@@ -37,7 +37,7 @@ class Workers:
     ) -> Iterator[Result]:
         """Yield `function(shared, item)` for each item in order. `shared` goes to each worker once."""
         batches = [items[start : start + batch_size] for start in range(0, len(items), batch_size)]
-        jobs = min(self.jobs or _cores(), len(batches))
+        jobs = min(self.jobs or cores(), len(batches))
         if not batches or (jobs == 1 and not self.cluster):
             yield from (function(shared, item) for item in items)
             return
@@ -56,7 +56,7 @@ class Workers:
 ALL_CORES = Workers()
 
 
-def _cores() -> int:
+def cores() -> int:
     import loky
 
     return int(loky.cpu_count())

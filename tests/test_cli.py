@@ -1,4 +1,5 @@
 import json
+import os
 import subprocess
 import sys
 
@@ -52,6 +53,8 @@ def test_exact_training_without_skipping_learns_every_pattern(cli):
         (["enroll", "alice", clip("alice", 4)], "--replace"),
         (["enroll", "bob", clip("bob", 4), "--add"], "nobody is enrolled as 'bob'"),
         (["enroll", "bob", clip("bob", 4), "--background", "no.pack"], "no.pack"),
+        (["enroll", clip("bob", 1), clip("bob", 2)], "name first"),
+        (["evaluate", ".", "--scores", "out", "--report", "out"], "another output"),
         (["list", "--store", "."], "cannot use the store"),
         (["evaluate"], "--trials"),
         (["sing"], "sing"),
@@ -66,6 +69,14 @@ def test_a_crash_never_reads_as_a_decision(cli, monkeypatch):
     outcome = cli("verify", "alice", clip("alice", 4), "--json")
     assert outcome.fails_with("ZeroDivisionError")
     assert list(outcome.json) == ["error"]
+
+
+def test_a_closed_output_never_reads_as_a_reject(store):
+    read_end, write_end = os.pipe()
+    os.close(read_end)
+    command = [sys.executable, "-u", "-m", "speakerver", "verify", "alice", clip("alice", 4), "--store", store]
+    assert subprocess.run(command, stdout=write_end, check=False).returncode == 2
+    os.close(write_end)
 
 
 def test_the_demo_accepts_rejects_and_says_that_its_speech_is_synthetic(cli):

@@ -81,6 +81,9 @@ def test_a_kaldi_folder_with_segments_decodes_each_recording_once(cli, tmp_path,
     assert len(loaded) == 2
     assert cli("evaluate", tmp_path, "--jobs", 1, "--json").json["trials"] == 4
 
+    (tmp_path / "segments").write_text("a1 A 0 5\na2 A 500 600\nb1 B 0 5\nb2 B 5 9\n")
+    assert "ends before a segment" in cli("evaluate", "--trials", tmp_path / "trials", "--jobs", 1).out
+
     (tmp_path / "wav.scp").write_text("A sox alice.wav -t wav - |\n")
     assert cli("evaluate", tmp_path).fails_with("line 1", "shell command")
 

@@ -133,3 +133,21 @@ def test_a_speakers_two_sessions_are_one_person_where_the_names_show_it(model, t
     models, tests = trials.speakers
     assert len(set(models)) == speakers
     assert list(models[trials.models] == tests[trials.tests]) == list(trials.is_target)
+
+
+def test_names_that_look_like_headings_are_data(tmp_path):
+    trials = lists.read_trials(written(tmp_path, "utt3 utt4 nontarget\nutt1 utt2 target\nutt1 utt5 nontarget\n"))
+    assert len(trials) == 3
+    enrollments = lists.read_enrollments(written(tmp_path, "ann utt1 utt2\nben utt3 utt4\n"))
+    assert enrollments == {"ann": ["utt1", "utt2"], "ben": ["utt3", "utt4"]}
+
+
+def test_a_written_list_reads_back_with_commas_in_its_names(tmp_path):
+    enrollments = {name: [f"{name}/1.wav"] for name in ("Smith, J", "Jones, K")}
+    lists.write_rows(tmp_path / "list.txt", ([name, *clips] for name, clips in enrollments.items()))
+    assert lists.read_enrollments(tmp_path / "list.txt") == enrollments
+
+
+def test_numbered_models_and_numbered_clips_are_different_things():
+    trials = Trials.from_rows((str(model), str(test), test // 3 == model) for model in range(4) for test in range(12))
+    assert len(set(trials.speakers[0])) == 4

@@ -1,12 +1,13 @@
 import shutil
 import zipfile
+from dataclasses import replace
 
 import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from speakerver import Verifier, files
+from speakerver import PackError, Verifier, files
 from speakerver.background.calibration import EVIDENCE_COLUMNS
 from speakerver.background.cohort import balanced_patterns
 from speakerver.background.pack import Pack
@@ -46,7 +47,7 @@ def test_the_threshold_keeps_the_rate_in_the_worst_condition_on_speakers_left_ou
     claimed, speaking, condition = np.indices((120, 120, 2)).reshape(3, -1)
     rows = np.zeros((len(claimed), EVIDENCE_COLUMNS))
     rows[:, :3] = rng.normal((2 * (claimed == speaking) + 0.7 * condition)[:, None], 1, (len(claimed), 3))
-    evidence = Evidence(rows, claimed, speaking, condition)
+    evidence = Evidence(rows, claimed, speaking, claimed == speaking, condition)
     scores, thresholds = logistic.held_out(evidence, 0.01)
     easy, hard = ((scores >= thresholds)[~evidence.is_target & (condition == number)].mean() for number in (0, 1))
     assert easy < hard == pytest.approx(0.01, abs=0.004)
@@ -110,3 +111,33 @@ def test_calibrate_changes_a_stores_scores_without_enrolling_again(cli, verifier
     assert after.accepted and after.score != before.score
     assert verifier.list() == speakers
     assert Pack.load(tmp_path / "refit.pack").id == pack.id
+
+    Verifier(tmp_path / "other.db").enroll("alice", [clip("alice", number) for number in (1, 2, 3)])
+    other = Verifier(tmp_path / "other.db", background=tmp_path / "refit.pack")
+    with pytest.raises(PackError, match="calibration that"):
+        other.verify("alice", clip("alice", 4))
+    cli("calibrate", "--background", tmp_path / "refit.pack", "--apply", "--store", tmp_path / "other.db")
+    assert other.verify("alice", clip("alice", 4)) == after
+    assert Verifier(tmp_path / "other.db", background=files.BUNDLED_PACK).verify("alice", clip("alice", 4)) == after
+
+    evaluated = cli("evaluate", corpus, "--store", tmp_path / "other.db", "--jobs", 1, "--json").json
+    assert evaluated["threshold"] == after.threshold
+    assert "calibrated from" in evaluated["warnings"][0]
+
+
+def test_a_store_keeps_its_calibration_when_its_last_speaker_goes(verifier, pack):
+    verifier.recalibrate(replace(pack, calibration=replace(pack.calibration, bias=-50.0)))
+    verifier.remove("alice")
+    verifier.enroll("alice", clip("alice", 1))
+    assert not verifier.verify("alice", clip("alice", 2))
+
+
+def test_no_output_is_written_over_the_store(cli, store, corpus):
+    assert cli("calibrate", corpus, "-o", store).fails_with("also an input")
+    assert cli("background", "build", corpus, "-o", store).fails_with("also an input")
+
+
+def test_a_pack_with_an_unknown_front_end_asks_for_an_upgrade(pack):
+    front_end = replace(pack.listener.front_end, encoder=replace(pack.listener.front_end.encoder, recipe="future"))
+    with pytest.raises(PackError, match="'future': upgrade"):
+        Pack.from_bytes(replace(pack, listener=replace(pack.listener, front_end=front_end)).to_bytes(), "it")

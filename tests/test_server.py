@@ -91,6 +91,8 @@ def test_every_route_with_data_needs_the_token_and_refuses_other_sites(client, r
         ("alice/verify", [("sound", ("a.wav", b"words"))], 422, "field audio"),
         ("alice/verify", upload("alice", 3, 4), 422, "one recording"),
         ("alice/verify?far=2", upload("alice", 4), 422, "far"),
+        ("alice/verify?FAR=0.0001", upload("alice", 4), 422, "FAR: this route has no such option"),
+        ("alice/verify", [*upload("alice", 4), ("far", (None, "0.0001"))], 422, "options go in the query"),
         ("alic/verify", upload("alice", 4), 404, "did you mean"),
     ],
 )

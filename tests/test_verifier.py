@@ -163,3 +163,22 @@ def test_kept_frames_are_capped_and_say_nothing_of_their_order(filterbank_pack, 
     np.testing.assert_array_equal(
         Sample.pooled([Sample(sample.frames[::-1], sample.embedding, sample.quality)]).frames, kept
     )
+
+
+def test_same_person_vouches_for_recordings_that_sound_different(verifier):
+    assert len(verifier.enroll("both", [clip("alice", 1), clip("bob", 2)], same_person=True).recordings) == 2
+    verifier.enroll("alice", clip("bob", 2), add=True, same_person=True)
+    assert [speaker.recordings for speaker in verifier.list()] == [4, 2]
+
+
+def test_a_repeated_recording_is_not_more_speech(verifier):
+    once = verifier.enroll("once", clip("bob", 1))
+    thrice = verifier.enroll("thrice", [clip("bob", 1), clip("bob", 1), clip("bob", 1).read_bytes()])
+    assert thrice.speech_seconds == once.speech_seconds
+    assert [report.used for report in thrice.recordings] == [True, False, False]
+    assert verifier.verify("once", clip("bob", 4)).score == verifier.verify("thrice", clip("bob", 4)).score
+
+
+def test_a_broken_upload_is_named_by_its_number(verifier):
+    with pytest.raises(InputError, match="recording 2 is not audio"):
+        verifier.enroll("bob", [clip("bob", 1).read_bytes(), b"words"])

@@ -16,10 +16,13 @@ from speakerver.evaluation.trials import Trials
 from speakerver.fitting.build import build_pack
 from speakerver.fitting.listeners import listener_for
 from speakerver.mlp.settings import Settings
-from speakerver.mlp.trainer import SKIPPED_PATTERN_COST, Trained
+from speakerver.mlp.trainer import Trained
 from speakerver.options import EnrollmentOptions
 from speakerver.voiceprint import Models, Sample
 from speakerver.workers import Workers
+
+# The local-step paper's price of a forward pass alone, in full passes.
+SKIPPED_PATTERN_COST = 0.4
 
 
 @dataclass(frozen=True)

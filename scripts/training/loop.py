@@ -41,6 +41,7 @@ def train(model: nn.Module, batch_loss: BatchLoss, *, steps: int, checkpoint: Pa
         first_step, states = torch.load(checkpoint)
         for part, state in zip(parts, states, strict=True):
             part.load_state_dict(state)
+        print(f"Resuming from step {first_step}. To start afresh, delete {checkpoint}.", flush=True)
 
     losses: list[float] = []
     started = time.monotonic()

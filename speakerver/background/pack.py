@@ -17,7 +17,7 @@ from speakerver.background.cohort import Background
 from speakerver.background.projection import Projection
 from speakerver.errors import PackError
 from speakerver.files import StrPath, replacing
-from speakerver.frontend.front_ends import Encoder, FrontEnd
+from speakerver.frontend.front_ends import RECIPES, Encoder, FrontEnd
 from speakerver.frontend.listener import Listener
 
 FORMAT_VERSION = 1
@@ -26,7 +26,7 @@ MAX_PACK_BYTES = 900 * 2**20
 
 @dataclass(frozen=True)
 class Sources:
-    """What a pack was built from, so that an evaluation can tell when it meets the same people."""
+    """What a pack was built or calibrated from, so that an evaluation can tell when it meets the same people."""
 
     speakers: list[str]
     recordings: list[str]
@@ -80,6 +80,8 @@ class Pack:
                     raise PackError(
                         f"{name} was written by a newer release (pack format {manifest['format']}): upgrade speakerver"
                     )
+                if manifest["recipe"] not in (None, *RECIPES):
+                    raise PackError(f"{name} needs the front end {manifest['recipe']!r}: upgrade speakerver")
                 return cls._from_archive(archive, manifest)
         except (
             zipfile.BadZipFile,
@@ -107,6 +109,11 @@ class Pack:
             Calibration(**manifest["calibration"]),
             Sources(**manifest["sources"]),
         )
+
+    def is_refit_of(self, other: "Pack") -> bool:
+        """Tell whether this is `other`, calibrated on recordings that `other` has not met."""
+        recalibrated = self.id == other.id and self.calibration != other.calibration
+        return recalibrated and not set(self.sources.recordings) <= set(other.sources.recordings)
 
     def to_bytes(self) -> bytes:
         encoder = self.listener.front_end.encoder

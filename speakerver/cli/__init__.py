@@ -10,7 +10,11 @@ def main() -> None:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     # Imports make many objects and little garbage, and collecting at exit frees nothing that the system would not.
     gc.disable()
-    from speakerver.cli.app import run
+    try:
+        from speakerver.cli.app import run
+    except ImportError as error:
+        print(f"speakerver: error: {error}: install speakerver again", file=sys.stderr)
+        sys.exit(2)  # Python's own status, 1, would read as a reject
 
     gc.freeze()
     gc.enable()  # only the collector frees PyAV's decoders

@@ -44,6 +44,8 @@ def run(arguments: list[str]) -> int:
     except click.exceptions.NoArgsIsHelpError as error:
         error.show()
         return ERROR
+    except SystemExit:  # click exits with 1, which would read as a reject, when its output is closed
+        return ERROR
     except click.Abort:
         message = "interrupted before the work was done"
     except click.ClickException as error:

@@ -16,6 +16,7 @@ from speakerver.cli import options as o
 from speakerver.cli.output import aligned, progress_bars, show
 from speakerver.errors import InputError
 from speakerver.options import EnrollmentOptions, TrainingKeywords
+from speakerver.verifier import Verifier
 from speakerver.workers import Workers
 
 if TYPE_CHECKING:
@@ -27,6 +28,7 @@ if TYPE_CHECKING:
 @option("--scores", type=o.PATH, metavar="OUT", help="Write rows of: model clip score.")
 @option("--write-protocol", type=o.PATH, metavar="DIR", help="Write the enroll.txt and trials.txt in use.")
 @option("--cache", type=o.PATH, metavar="DIR", help="Keep the front end's work here, and reuse it.")
+@option("--store", type=o.PATH, help="Without --background, use this store's pack and calibration.")
 @o.together(o.jobs, o.cluster, o.training, o.as_json)
 def evaluate(
     folder: Path | None,
@@ -39,6 +41,7 @@ def evaluate(
     scores: Path | None,
     write_protocol: Path | None,
     cache: Path | None,
+    store: Path | None,
     jobs: int | None,
     cluster: str | None,
     as_json: bool,
@@ -54,9 +57,10 @@ def evaluate(
     from speakerver.evaluation.evaluate import evaluate as run_evaluation
 
     options = EnrollmentOptions.of(**training)
-    _check_outputs([scores, report], inputs=[trials, enroll, background])
-    pack_file = background or files.default_pack()
-    pack, workers = Pack.load(pack_file), Workers(jobs, cluster)
+    pack_file = background or store or files.default_pack()
+    files.check_outputs(scores, report, inputs=[trials, enroll, pack_file])
+    pack = Verifier(store).pack() if store and not background else Pack.load(pack_file)
+    workers = Workers(jobs, cluster)
     plan = protocol.load(folder, trials, enroll, audio_root, seed=options.seed)
     if write_protocol:
         plan.write(write_protocol)
@@ -103,27 +107,17 @@ def metrics(
     threshold = BAYES_THRESHOLD if threshold is None else threshold
     if not math.isfinite(threshold):
         raise InputError(f"the threshold must be a finite number, not {threshold}")
-    _check_outputs([report], inputs=[trials, *score_files])
+    files.check_outputs(report, inputs=[trials, *score_files])
     key = lists.read_trials(trials) if trials else None
     systems = []
     for path in score_files:
         system = Analysis.of(str(path), *lists.read_scores(path, key), threshold)
         unscored = system.summary()["undecided"]
-        systems.append(
-            replace(
-                system, warnings=[f"{unscored} trials have no score in {path}, and count as rejected"] * bool(unscored)
-            )
-        )
+        warning = f"{unscored} trials have no score in {path}, or NaN or -inf, and count as rejected"
+        systems.append(replace(system, warnings=[warning] * bool(unscored)))
     _report(report, systems, {"threshold": threshold})
     summaries = [{"name": system.name, **system.summary()} for system in systems]
     show(systems[0].summary() if len(systems) == 1 else {"systems": summaries}, _lines(systems), as_json=as_json)
-
-
-def _check_outputs(outputs: list[Path | None], *, inputs: list[Path | None]) -> None:
-    for output in filter(None, outputs):
-        files.check_writable(output)
-        if any(path and path.resolve() == output.resolve() for path in inputs):
-            raise InputError(f"{output} is also an input: choose another name for the output")
 
 
 def _report(path: Path | None, systems: Sequence["Analysis"], settings: dict[str, object]) -> None:

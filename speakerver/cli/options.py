@@ -9,6 +9,7 @@ import click
 from click import argument, option
 
 from speakerver.background.calibration import DEFAULT_FAR
+from speakerver.mlp.settings import FAST
 
 Decorator = Callable[[Any], Any]
 
@@ -31,11 +32,25 @@ report = option("--report", type=PATH, metavar="OUT.html", help="Write a self-co
 trials = option("--trials", type=PATH, metavar="LIST", help="A VoxCeleb, Kaldi, NIST or CSV trial list.")
 
 training = together(
-    option("--rule", type=click.Choice(["bp", "eml"]), help="Squared error, or empirical maximum likelihood."),
-    option("--learning-rate", type=float, help="The MLP's step size."),
-    option("--momentum", type=float, help="The share of each step that carries into the next."),
-    option("--objective", type=float, help="E_obj: stop when the mean error energy is below this."),
-    option("--skip-lambda", type=float, help="Skip patterns whose error is below this times E_obj."),
+    option(
+        "--rule",
+        type=click.Choice(["bp", "eml"]),
+        help=f"Squared error, or empirical maximum likelihood. Default: {FAST.rule}.",
+    ),
+    option("--learning-rate", type=float, help=f"The MLP's step size. Default: {FAST.learning_rate} for {FAST.rule}."),
+    option(
+        "--momentum", type=float, help=f"The share of each step that carries into the next. Default: {FAST.momentum:g}."
+    ),
+    option(
+        "--objective",
+        type=float,
+        help=f"E_obj: stop when the mean error energy is below it. Default: {FAST.objective}.",
+    ),
+    option(
+        "--skip-lambda",
+        type=float,
+        help=f"Skip patterns whose error is below this times E_obj. Default: {FAST.skip_lambda}.",
+    ),
     option("--cohort-size", type=int, help="How many background speakers the MLP learns against."),
     option("--exact", is_flag=True, help="Train as published, with no speed-up of ours."),
     seed,

@@ -17,6 +17,7 @@ from speakerver.workers import Workers
 
 if TYPE_CHECKING:
     from speakerver.fitting.build import Built
+    from speakerver.fitting.recalibrate import Refit
 
 
 def _front_end_options(default: str) -> o.Decorator:
@@ -59,7 +60,7 @@ def build(
     from speakerver.fitting.build import build_pack, check_folder
     from speakerver.fitting.listeners import listener_for
 
-    files.check_writable(output)
+    files.check_outputs(output, inputs=[Path(front_end), files.default_store()])
     check_folder(folder)
     with progress_bars() as progress:
         listener = listener_for(front_end, family=family, progress=progress)
@@ -108,20 +109,24 @@ def calibrate(
 ) -> None:
     """Refit the calibration on your own recordings.
 
-    Give a FOLDER of ten speakers or more, or --trials, as for evaluate.
+    Give a FOLDER of ten speakers or more, or --trials, as for evaluate. With neither, --apply gives the store the
+    calibration of --background.
 
     Example: speakerver calibrate recordings/ --apply
     """
     from speakerver.evaluation import protocol
     from speakerver.fitting.recalibrate import recalibrate
 
+    files.check_outputs(output, inputs=[store or files.default_store(), trials, enroll])
     verifier = Verifier(store, background=background)
-    if output:
-        files.check_writable(output)
     if apply and not verifier.list():
         raise InputError(
             "--apply needs a store with speakers: check --store, or write a pack with -o and enroll with it"
         )
+    if apply and background and not (folder or trials or output):
+        verifier.recalibrate(Pack.load(background))
+        show({"applied": True}, [f"The store now uses the calibration of {background}."], as_json=as_json)
+        return
     pack = Pack.load(background) if background and not apply else verifier.pack()
     plan = protocol.load(folder, trials, enroll, audio_root, seed=seed)
     with progress_bars() as progress:
@@ -130,7 +135,10 @@ def calibrate(
         refit.pack.save(output)
     if apply:
         verifier.recalibrate(refit.pack)
+    _show_refit(refit, far, output, apply=apply, as_json=as_json)
 
+
+def _show_refit(refit: "Refit", far: float, output: Path | None, *, apply: bool, as_json: bool) -> None:
     rows = [
         [label, f"{m.eer:.2%}", f"{m.far:.2%}", f"{m.frr:.2%}", f"{m.cllr:.3f}"]
         for label, m in (("Before", refit.before), ("After", refit.after))
@@ -138,7 +146,7 @@ def calibrate(
     done = [f"Wrote {output}."] * bool(output) + ["The store now uses the new calibration."] * apply
     lines = [
         *(f"Warning: {warning}" for warning in refit.warnings),
-        f"{refit.speakers} speakers at --far {far:g}, each trial scored by a fit that left its speakers out:",
+        f"{refit.speakers} speakers at --far {far:g}. After, each trial is scored by a fit that left its speakers out:",
         *aligned([["", "EER", "False accepts", "False rejects", "Cllr"], *rows]),
         *(done or ["Nothing was changed. Add --apply for the store, or -o PACK for a file."]),
     ]

@@ -1,5 +1,6 @@
 """The commands that work on a store."""
 
+import os
 import sys
 from dataclasses import asdict
 from pathlib import Path
@@ -11,6 +12,7 @@ from speakerver.audio import Recording
 from speakerver.cli import options as o
 from speakerver.cli.output import EXIT_STATUS, aligned, show
 from speakerver.errors import InputError
+from speakerver.folders import has_audio_suffix
 from speakerver.options import TrainingKeywords
 from speakerver.results import Verification
 from speakerver.verifier import Verifier
@@ -21,12 +23,14 @@ from speakerver.verifier import Verifier
 @argument("audio", nargs=-1, required=True)
 @option("--add", is_flag=True, help="Extend an existing voiceprint.")
 @option("--replace", is_flag=True, help="Overwrite an existing voiceprint.")
+@option("--same-person", is_flag=True, help="Take the recordings even if they sound like different people.")
 @o.together(o.background, o.channel, o.training, o.store, o.as_json)
 def enroll(
     name: str,
     audio: tuple[str, ...],
     add: bool,
     replace: bool,
+    same_person: bool,
     background: Path | None,
     channel: int | None,
     store: Path | None,
@@ -39,8 +43,12 @@ def enroll(
 
     Example: speakerver enroll alice one.wav two.m4a three.mp3
     """
+    if has_audio_suffix(name) and os.path.isfile(name):
+        raise InputError(f"{name} is a recording: give the speaker's name first")
     verifier = Verifier(store, background=background)
-    result = verifier.enroll(name, map(_recording, audio), add=add, replace=replace, channel=channel, **training)
+    result = verifier.enroll(
+        name, map(_recording, audio), add=add, replace=replace, same_person=same_person, channel=channel, **training
+    )
     lines = [f"Enrolled {result.speaker} from {result.speech_seconds:.1f} s of speech."]
     for report in result.recordings:
         state = f"{report.speech_seconds:.1f} s" if report.used else "left out"

@@ -17,6 +17,8 @@ class Clip(NamedTuple):
 
     def cut(self, channels: Floats) -> Floats:
         """Take this clip from its decoded recording, `(channels, samples)`."""
+        if self.start and self.start * SAMPLE_RATE >= channels.shape[1]:
+            raise AudioError(f"{self.path} ends before a segment that starts at {self.start:g} s: check the segments")
         stop = None if self.end is None else round(min(self.end * SAMPLE_RATE, channels.shape[1]))
         return audio.only_channel(channels, self.channel, self.path)[:, round(self.start * SAMPLE_RATE) : stop]
 

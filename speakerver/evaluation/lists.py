@@ -165,7 +165,8 @@ def _find_column(table: Table, role: str, fits: Callable[[str], bool], exclude: 
     if len(likely) > 1 and role == "label":
         likely = [c for c in likely if not _mostly(table.columns[c], _is_score)] or likely
     if not likely:
-        raise table.error(0, f"no column holds the {role}s; {_HEADER_ADVICE}")
+        examples = "target, nontarget, 1 or 0" if role == "label" else "0.25"
+        raise table.error(0, f"no column holds the {role}s, such as {examples}; {_HEADER_ADVICE}")
     if len(likely) > 1:
         raise table.error(0, f"columns {likely[0] + 1} and {likely[1] + 1} could both be the {role}; {_HEADER_ADVICE}")
     return likely[0]

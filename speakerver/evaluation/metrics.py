@@ -130,7 +130,7 @@ def measure(scores: Floats, is_target: Bools, threshold: float) -> Metrics:
 
 
 def intervals(
-    scores: Floats, is_target: Bools, threshold: float, *, claimed: Ints, speaking: Ints, seed: int = 0
+    scores: Floats, is_target: Bools, threshold: float, *, claimed: Ints, speaking: Ints
 ) -> dict[str, tuple[float, float]]:
     """Return a 95% interval for each metric by resampling speakers, whom `claimed` and `speaking` number per trial.
 
@@ -140,7 +140,7 @@ def intervals(
     targets, impostors = order[is_target[order]], order[~is_target[order]]
     owners, claimants, strangers = claimed[targets], claimed[impostors], speaking[impostors]
     speakers = int(max(claimed.max(), speaking.max())) + 1
-    rng = np.random.default_rng(seed)
+    rng = np.random.default_rng(0)
     draws = []
     rounds = 200 if len(scores) < 2_000_000 else 60
     for _ in range(rounds):

@@ -10,8 +10,8 @@ import numpy as np
 from speakerver import consistency, scoring
 from speakerver.arrays import Bools, Floats, groups
 from speakerver.background.pack import Pack
-from speakerver.errors import InputError
-from speakerver.evaluation import cache
+from speakerver.errors import some
+from speakerver.evaluation import cache, guards
 from speakerver.evaluation.clips import Clip, Heard, hear_clips
 from speakerver.evaluation.protocol import Protocol
 from speakerver.mlp.trainer import Training
@@ -79,7 +79,11 @@ def run(
         test_seconds=np.array([test.sample.quality.seconds if test.sample else 0 for test in tests]),
         trainings=[model.training for model in enrolled],
         refused_models=sum(model.refused for model in enrolled),
-        warnings=[*_known_to_pack(pack, protocol, heard), *protocol.warnings, *_failures(heard)],
+        warnings=[
+            *guards.known_to_pack(pack, protocol, _digests(heard)),
+            *protocol.warnings,
+            *_failures(heard, [trials.model_names[n] for n in np.flatnonzero(failed_models)]),
+        ],
     )
 
 
@@ -110,7 +114,7 @@ def hear_all(
                 if store:
                     store.put(keys[clip], found)
     by_name = {name: heard[clip] for name, clip in protocol.clips.items()}
-    check_no_leak(protocol, {name: clip.digest for name, clip in by_name.items() if clip.sample})
+    guards.check_no_leak(protocol, _digests(by_name))
     return by_name
 
 
@@ -119,40 +123,18 @@ def enrolled_samples(protocol: Protocol, heard: dict[str, Heard]) -> list[list[S
     return [[sample for name in names if (sample := heard[name].sample)] for names in protocol.enrollments]
 
 
-def check_no_leak(protocol: Protocol, digests: dict[str, str]) -> None:
-    """Refuse a trial whose test has the same audio as a clip of its enrollment."""
-    trials = protocol.trials
-    for model, test in zip(trials.models.tolist(), trials.tests.tolist(), strict=True):
-        digest = digests.get(trials.test_names[test])
-        for name in protocol.enrollments[model]:
-            if digest and digests.get(name) == digest:
-                raise InputError(
-                    f"the test {trials.test_names[test]} is the same audio as {name}, which enrolls"
-                    f" {trials.model_names[model]}: that would flatter the figures, so remove the trial or the copy"
-                )
-
-
 def _enroll(shared: tuple[Pack, EnrollmentOptions], samples: list[Sample]) -> _Enrolled:
     pack, options = shared
     voiceprint, trained = scoring.make_voiceprint(pack, samples, options)
     return _Enrolled(voiceprint.model.rows[0], trained.training, bool(consistency.odd_ones(pack, samples)))
 
 
-def _known_to_pack(pack: Pack, protocol: Protocol, heard: dict[str, Heard]) -> Iterator[str]:
-    speakers, recordings = set(pack.sources.speakers), set(pack.sources.recordings)
-    named = {
-        part for name in [*protocol.trials.model_names, *protocol.clips] for part in name.split("/")[:-1][:2] or [name]
-    }
-    if known := sorted(speakers & named):
-        yield f"the pack was built from {len(known)} speakers named as test speakers, which flatters: {_some(known)}"
-    if known := [name for name, clip in heard.items() if clip.digest in recordings]:
-        yield f"the pack was built from {len(known)} of these recordings, which flatters: {_some(known)}"
+def _digests(heard: dict[str, Heard]) -> dict[str, str]:
+    return {name: clip.digest for name, clip in heard.items() if clip.sample}
 
 
-def _failures(heard: dict[str, Heard]) -> Iterator[str]:
+def _failures(heard: dict[str, Heard], failed_models: list[str]) -> Iterator[str]:
     if failures := sorted({clip.failure for clip in heard.values() if clip.failure}):
-        yield f"{len(failures)} recordings could not be read, and their trials count as rejected: {_some(failures)}"
-
-
-def _some(names: list[str]) -> str:
-    return "; ".join(names[:5]) + "; ..." * (len(names) > 5)
+        yield f"{len(failures)} recordings could not be read, and their trials count as rejected: {some(failures)}"
+    if failed_models:
+        yield f"every trial of {len(failed_models)} models fails, for an unreadable recording: {some(failed_models)}"

@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from itertools import chain, islice
 from pathlib import Path
+from string import digits
 
 from speakerver.errors import InputError
 
@@ -59,12 +60,13 @@ def read_rows(path: Path, *, least_columns: int) -> tuple[list[str] | None, Iter
     """Return the header, if there is one, and the rows after it with their line numbers."""
     lines = read_lines(path)
     sample = list(islice(lines, _SAMPLE_LINES))
-    separator = next((s for s in "\t;,|" if _usual_width(_split(path, sample, s)) >= least_columns), " ")
+    unquoted = [re.sub('"[^"]*"', "text", line) for line in sample]
+    separator = next((s for s in "\t;,|" if _usual_width(_split(path, unquoted, s)) >= least_columns), " ")
     rows = _split(path, chain(sample, lines), separator)
     top = list(islice(rows, _MOST_TITLE_ROWS))
     if not top:
         raise InputError(f"{path} is empty: it needs one row for each entry")
-    headers = [number for number, (_, cells) in enumerate(top) if _is_header(cells)]
+    headers = [number for number, (_, cells) in enumerate(top) if _is_header(cells, [row for _, row in top])]
     if not headers:
         return None, chain(top, rows)
     header = top[headers[-1]][1]
@@ -84,7 +86,10 @@ def read_table(path: Path, *, least_columns: int, is_value: Callable[[str], bool
     for line, cells in chain(top[titles:], rows):
         table.lines.append(line)
         if len(cells) > width or len(cells) < (least_columns if header else width):
-            raise table.error(-1, f"{len(cells)} columns where {width} are expected; quote names that hold a separator")
+            raise table.error(
+                -1,
+                f"{len(cells)} columns where {width} are expected; fill empty cells, and quote names with separators",
+            )
         for column, cell in zip(table.columns, chain(cells, [""] * width), strict=False):
             column.append(sys.intern(cell))
     return table
@@ -114,10 +119,12 @@ def _plain(heading: str) -> str:
     return re.sub(r"[\W_]", "", heading.casefold())
 
 
-def _is_header(cells: list[str]) -> bool:
+def _is_header(cells: list[str], rows: list[list[str]]) -> bool:
     if cells[0] == "#":
         del cells[0]
-    roles = {_ROLES.get(_plain(cell)) for cell in cells}
+    # `utt1 utt2` are headings, unless other rows have names such as `utt7`.
+    series = {cell.rstrip(digits) for row in rows if row != cells for cell in row if cell[-1:].isdigit()}
+    roles = {_ROLES.get(_plain(cell)) for cell in cells if not (cell[-1:].isdigit() and cell.rstrip(digits) in series)}
     return {"model", "test"} <= roles or {"score", "label"} <= roles
 
 

@@ -72,14 +72,19 @@ class Trials:
 
     def _linked_speakers(self) -> tuple[Ints, Ints]:
         """Take whatever target trials link for one person. Someone's two sessions, tried crosswise, count as two."""
+        # In a list of pairs, one clip can be both a model and a test. Elsewhere, model 7 and clip 7 are strangers.
+        models, tests = self._linked(numbered([*self.model_names, *self.test_names])[1])
+        if np.array_equal(models[self.models] == tests[self.tests], self.is_target):
+            return models, tests
+        return self._linked(np.arange(len(self.model_names) + len(self.test_names)))
+
+    def _linked(self, nodes: Ints) -> tuple[Ints, Ints]:
         from scipy.sparse import coo_array
         from scipy.sparse.csgraph import connected_components
 
-        # In a list of pairs, one clip can be both a model and a test.
-        names, nodes = numbered([*self.model_names, *self.test_names])
         model_nodes, test_nodes = np.split(nodes, [len(self.model_names)])
         ends = model_nodes[self.models[self.is_target]], test_nodes[self.tests[self.is_target]]
-        links = coo_array((np.ones(len(ends[0])), ends), shape=(len(names), len(names)))
+        links = coo_array((np.ones(len(ends[0])), ends), shape=(nodes.max() + 1,) * 2)
         people = connected_components(links, directed=False)[1]
         return people[model_nodes], people[test_nodes]
 

@@ -49,10 +49,10 @@ def build_pack(
     heard = hear_folder(listener, folder, seed=seed, workers=workers, progress=progress)
     voices, skipped = [voice for voice in heard if voice.tests], [reason for voice in heard for reason in voice.skipped]
     logistic.check_speakers(len(voices), f"{folder} (left out: {skipped[0]})" if skipped else folder)
-    return fit_pack(listener, voices, skipped, seed=seed, progress=progress)
+    return _calibrated(listener, voices, skipped, seed=seed, progress=progress)
 
 
-def fit_pack(
+def _calibrated(
     listener: Listener, voices: list[Voice], skipped: list[str], *, seed: int = 0, progress: Progress = silent
 ) -> Built:
     parts = []
@@ -114,4 +114,6 @@ def _held_out_evidence(
     # A speaker's other tests may be part of this enrollment, so only its own test is a target.
     trials = similar[owner[:, None], owner] & (owner[:, None] != owner) | np.eye(len(owner), dtype=bool)
     enrollments = [side for voice in tried for side in voice.enrollments]
-    return gather(pack, enrollments, [side for voice in tried for side in voice.tests], *np.nonzero(trials))
+    tests = [side for voice in tried for side in voice.tests]
+    models, tested = np.nonzero(trials)
+    return gather(pack, enrollments, tests, models, tested, is_target=models == tested)

@@ -39,10 +39,9 @@ def download(url: str, sha256: str, folder: Path, progress: Progress) -> Path:
     try:
         return Path(pooch.retrieve(url, f"sha256:{sha256}", fname=name, path=folder, downloader=downloader))
     except OSError as error:  # requests' errors derive from it
-        response = getattr(error, "response", None)
-        cause = (
-            f"the server answered {response.status_code}" if response is not None else error.strerror or "no connection"
-        )
-        raise SpeakerverError(f"cannot download {url}: {cause}; check the network and try again") from error
+        cause = error.strerror or f"no connection ({type(error).__name__})"
+        if (response := getattr(error, "response", None)) is not None:
+            cause = f"the server answered {response.status_code}"
+        raise SpeakerverError(f"cannot download {url}: {cause}; check the address and the network") from error
     except ValueError as error:
         raise SpeakerverError(f"{url} does not have the pinned checksum, and was discarded: try again later") from error

@@ -1,18 +1,20 @@
 """Refitting a pack's calibration on labelled recordings."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import lru_cache
+from typing import NamedTuple
 
 import numpy as np
 
 from speakerver import audio
 from speakerver.arrays import Floats
 from speakerver.background.calibration import DEFAULT_FAR
-from speakerver.background.pack import Pack
-from speakerver.errors import AudioError
-from speakerver.evaluation import metrics
+from speakerver.background.pack import Pack, Sources
+from speakerver.errors import AudioError, some
+from speakerver.evaluation import guards, metrics
 from speakerver.evaluation.clips import Clip
 from speakerver.evaluation.protocol import Protocol
-from speakerver.evaluation.runner import check_no_leak
 from speakerver.fitting import conditions, logistic
 from speakerver.fitting.conditions import Side, Views
 from speakerver.fitting.evidence import Evidence, gather
@@ -35,8 +37,23 @@ class Refit:
     warnings: list[str]
 
 
-@dataclass(frozen=True)
-class HeardSide:
+class Gathered(NamedTuple):
+    evidence: Evidence
+    digests: dict[str, str]
+    failures: list[str]
+    """Why recordings were left out."""
+
+
+class _Job(NamedTuple):
+    """One enrollment or one test."""
+
+    number: int
+    clips: dict[str, Clip]
+    is_enrollment: bool
+
+
+class _HeardSide(NamedTuple):
+    number: int
     views: Views
     digests: dict[str, str]
     failures: list[str]
@@ -55,7 +72,7 @@ def recalibrate(
     trials = protocol.trials
     trials.check_both_kinds()
     logistic.check_speakers(len(np.unique(trials.speakers[0][trials.models[trials.is_target]])), "the data")
-    evidence, failures = protocol_evidence(pack, protocol, seed=seed, workers=workers, progress=progress)
+    evidence, digests, failures = protocol_evidence(pack, protocol, seed=seed, workers=workers, progress=progress)
     speakers = len(np.unique(evidence.claimed[evidence.is_target]))
     logistic.check_speakers(speakers, "the data")
 
@@ -66,20 +83,20 @@ def recalibrate(
     before = metrics.measure(pack.calibration.scores(evidence.rows[recorded]), is_target, threshold)
     after = metrics.measure(scores[recorded], is_target, threshold)
     after = replace(after, far=float(accepted[~is_target].mean()), frr=float(1 - accepted[is_target].mean()))
-    left_out = [f"{len(failures)} recordings were left out, such as: {failures[0]}"] if failures else []
-    return Refit(
-        replace(pack, calibration=logistic.fit(evidence, strangeness_range=strangeness_range)),
-        before,
-        after,
-        speakers,
-        protocol.warnings + left_out,
-    )
+    calibration = logistic.fit(evidence, strangeness_range=strangeness_range)
+    warnings = [*guards.known_to_pack(pack, protocol, digests), *protocol.warnings]
+    if failures:
+        warnings.append(f"{len(failures)} recordings were left out: {some(failures)}")
+    if calibration.threshold(far).extrapolated:
+        warnings.append(f"{speakers} speakers are too few to measure --far {far:g}, so its threshold is extrapolated")
+    if before.far <= far < after.far:
+        warnings.append(f"the old calibration keeps --far {far:g} here and the refit misses it: add speakers first")
+    sources = Sources(pack.sources.speakers, sorted({*pack.sources.recordings, *digests.values()}))
+    return Refit(replace(pack, calibration=calibration, sources=sources), before, after, speakers, warnings)
 
 
-def protocol_evidence(
-    pack: Pack, protocol: Protocol, *, seed: int, workers: Workers, progress: Progress
-) -> tuple[Evidence, list[str]]:
-    """Run a protocol's trials under every condition. Also return why recordings were left out."""
+def protocol_evidence(pack: Pack, protocol: Protocol, *, seed: int, workers: Workers, progress: Progress) -> Gathered:
+    """Run a protocol's trials under every condition."""
     trials, rng = protocol.trials, np.random.default_rng(seed)
     chosen = np.concatenate(
         [rng.permutation(np.flatnonzero(trials.is_target == kind))[:most] for kind, most in _MOST_TRIALS.items()]
@@ -87,27 +104,35 @@ def protocol_evidence(
     models, model_of = np.unique(trials.models[chosen], return_inverse=True)
     tests, test_of = np.unique(trials.tests[chosen], return_inverse=True)
     names = [protocol.enrollments[model] for model in models] + [[trials.test_names[test]] for test in tests]
-    jobs = [
-        ({name: protocol.clips[name] for name in clips}, n < len(models), (seed, n)) for n, clips in enumerate(names)
-    ]
-    heard = list(
-        tracked(workers.map(_hear_side, pack.listener, jobs, batch_size=8), len(jobs), "Hearing recordings", progress)
+    by_recording: dict[str, list[_Job]] = {}
+    for number, clips in enumerate(names):
+        job = _Job(number, {name: protocol.clips[name] for name in clips}, is_enrollment=number < len(models))
+        by_recording.setdefault(protocol.clips[clips[0]].path, []).append(job)
+    results = workers.map(_hear_sides, (pack.listener, seed), [*by_recording.values()], batch_size=8)
+    heard = sorted(
+        side for sides in tracked(results, len(by_recording), "Hearing recordings", progress) for side in sides
     )
-    check_no_leak(protocol, {name: digest for side in heard for name, digest in side.digests.items()})
+    digests = {name: digest for side in heard for name, digest in side.digests.items()}
+    guards.check_no_leak(protocol, digests)
 
     speakers = np.concatenate([trials.speakers[0][models], trials.speakers[1][tests]])
     sides = [Side(speaker, side.views) for speaker, side in zip(speakers.tolist(), heard, strict=True)]
-    failures = sorted({failure for side in heard for failure in side.failures})
-    return gather(pack, sides[: len(models)], sides[len(models) :], model_of, test_of), failures
+    evidence = gather(pack, sides[: len(models)], sides[len(models) :], model_of, test_of, trials.is_target[chosen])
+    return Gathered(evidence, digests, sorted({failure for side in heard for failure in side.failures}))
 
 
-def _hear_side(listener: Listener, job: tuple[dict[str, Clip], bool, tuple[int, int]]) -> HeardSide:
-    clips, is_enrollment, seed = job
+def _hear_sides(shared: tuple[Listener, int], jobs: list[_Job]) -> list[_HeardSide]:
+    """Hear the sides that start in one recording, so that its segments share one decoding."""
+    load = lru_cache(maxsize=1)(audio.load)
+    return [_hear_side(*shared, job, load) for job in jobs]
+
+
+def _hear_side(listener: Listener, seed: int, job: _Job, load: Callable[[str], Floats]) -> _HeardSide:
     voices: list[Floats] = []
     digests, failures = {}, []
-    for name, clip in clips.items():
+    for name, clip in job.clips.items():
         try:
-            channels = clip.cut(audio.load(clip.path))
+            channels = clip.cut(load(clip.path))
         except AudioError as error:
             failures.append(str(error))
             continue
@@ -117,11 +142,11 @@ def _hear_side(listener: Listener, job: tuple[dict[str, Clip], bool, tuple[int, 
         else:
             failures.append(f"{name} has too little speech, or several voices")
     if not voices:
-        return HeardSide({}, digests, failures)
-    rng = np.random.default_rng(seed)
+        return _HeardSide(job.number, {}, digests, failures)
+    rng = np.random.default_rng([seed, job.number])
     views = (
         conditions.enrollment_views(listener, voices, rng)
-        if is_enrollment
+        if job.is_enrollment
         else conditions.test_views(listener, voices[0], rng)
     )
-    return HeardSide(views, digests, failures)
+    return _HeardSide(job.number, views, digests, failures)

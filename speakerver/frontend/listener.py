@@ -30,9 +30,10 @@ class Listener:
     detector: bytes
     front_end: FrontEnd
 
-    def hear(self, recording: audio.Recording, *, channel: int | None = None) -> Hearing:
+    def hear(self, recording: audio.Recording, *, channel: int | None = None, unnamed: str = audio.UNNAMED) -> Hearing:
         """Listen to the channel with that number, counted from 1, or else to the one with the speech."""
-        return self.hear_channels(audio.only_channel(audio.load(recording), channel, audio.name_of(recording)))
+        name = audio.name_of(recording, unnamed)
+        return self.hear_channels(audio.only_channel(audio.load(recording, name), channel, name))
 
     def hear_channels(self, channels: Floats) -> Hearing:
         """Listen to decoded audio, `(channels, samples)` at 16 kHz."""

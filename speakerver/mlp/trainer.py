@@ -10,8 +10,6 @@ from speakerver.arrays import Floats
 from speakerver.mlp.network import Network
 from speakerver.mlp.settings import Settings
 
-# The local-step paper's price of a forward pass alone, in full passes.
-SKIPPED_PATTERN_COST = 0.4
 # Rows padded with zeros to a multiple of this leave the compiled vector loops no slow remainder.
 _VECTOR_WIDTH = 32
 

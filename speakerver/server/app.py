@@ -1,6 +1,7 @@
 """The application: routes, page and guard, and the status that each error gets."""
 
 from pathlib import Path
+from typing import Any
 
 from fastapi import FastAPI, Request
 from fastapi.exceptions import RequestValidationError
@@ -54,16 +55,19 @@ def create_app(verifier: Verifier, token: str) -> FastAPI:
 
     @app.exception_handler(RequestValidationError)
     async def invalid(request: Request, error: RequestValidationError) -> JSONResponse:
-        causes = (
-            "send each recording as a multipart file in the field audio"
-            if "audio" in e["loc"]
-            else f"{e['loc'][-1]}: {e['msg']}"
-            for e in error.errors()
-        )
-        return error_reply(422, "; ".join(dict.fromkeys(causes)))
+        return error_reply(422, "; ".join(dict.fromkeys(map(_cause, error.errors()))))
 
     @app.exception_handler(HTTPException)
     async def http_error(request: Request, error: HTTPException) -> JSONResponse:
         return error_reply(error.status_code, error.detail, error.headers)
 
     return app
+
+
+def _cause(error: dict[str, Any]) -> str:
+    place, field = error["loc"][0], error["loc"][-1]
+    if place == "query":
+        return f"{field}: {'this route has no such option' if error['type'] == 'extra_forbidden' else error['msg']}"
+    if error["type"] == "extra_forbidden":
+        return f"{field}: the body takes only the field audio, and options go in the query"
+    return "send each recording as a multipart file in the field audio"

@@ -3,15 +3,16 @@
 import io
 import json
 import logging
-import os
 import threading
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from typing import Annotated, Any, BinaryIO
 
-from fastapi import APIRouter, Depends, Query, UploadFile
+from fastapi import APIRouter, Depends, File, Query, UploadFile
 from fastapi.security import HTTPBearer
+from pydantic import BaseModel, Field
 
+from speakerver import workers
 from speakerver.background.calibration import DEFAULT_FAR, HIGHEST_FAR, LOWEST_FAR
 from speakerver.errors import InputError
 from speakerver.results import Enrollment, Identification, Speaker, Verification
@@ -20,8 +21,27 @@ from speakerver.verifier import Verifier
 
 decision_log = logging.getLogger("speakerver.decisions")
 
-Far = Annotated[float, Query(ge=LOWEST_FAR, le=HIGHEST_FAR, description="The share of strangers that may pass.")]
-Channel = Annotated[int | None, Query(ge=1, description="Listen to this channel alone, counted from 1.")]
+
+# A misspelt or misplaced `far` must not pass for a stricter check, so nothing unknown is ignored.
+class Upload(BaseModel, extra="forbid"):
+    audio: list[UploadFile]
+
+
+class ChannelQuery(BaseModel, extra="forbid"):
+    channel: int | None = Field(None, ge=1, description="Listen to this channel alone, counted from 1.")
+
+
+class DecisionQuery(ChannelQuery):
+    far: float = Field(DEFAULT_FAR, ge=LOWEST_FAR, le=HIGHEST_FAR, description="The share of strangers that may pass.")
+
+
+class EnrollmentQuery(ChannelQuery):
+    add: bool = False
+    replace: bool = False
+    same_person: bool = False
+
+
+Uploaded = Annotated[Upload, File()]
 
 
 @dataclass
@@ -60,36 +80,32 @@ def routes(verifier: Verifier) -> APIRouter:
     router = APIRouter(prefix="/v1", responses=_ERRORS, dependencies=[Depends(HTTPBearer(auto_error=False))])
     throttle = Throttle()
     # More recordings at once than cores would only add memory.
-    cores = threading.BoundedSemaphore(os.cpu_count() or 1)
+    cores = threading.BoundedSemaphore(workers.cores())
 
     @router.put("/speakers/{name:path}")
-    def enroll(
-        name: str, audio: list[UploadFile], add: bool = False, replace: bool = False, channel: Channel = None
-    ) -> Enrollment:
+    def enroll(name: str, upload: Uploaded, query: Annotated[EnrollmentQuery, Query()]) -> Enrollment:
         """Make a voiceprint from one recording or more."""
         with cores:
-            enrollment = verifier.enroll(
-                name, [_named(upload) for upload in audio], add=add, replace=replace, channel=channel
-            )
-        if not add:
+            enrollment = verifier.enroll(name, map(_named, upload.audio), **query.model_dump())
+        if not query.add:
             throttle.forget(name)
         return enrollment
 
     @router.post("/speakers/{name:path}/verify")
-    def verify(name: str, audio: list[UploadFile], far: Far = DEFAULT_FAR, channel: Channel = None) -> Verification:
+    def verify(name: str, upload: Uploaded, query: Annotated[DecisionQuery, Query()]) -> Verification:
         """Check that one recording is of the claimed speaker. A reject is a 200 too: read `decision`."""
         with cores:
             throttle.check(name)
-            result = verifier.verify(name, _only(audio), far=far, channel=channel)
+            result = verifier.verify(name, _only(upload.audio), **query.model_dump())
         throttle.settle(name, result.decision)
         _log("verify", result)
         return result
 
     @router.post("/identify")
-    def identify(audio: list[UploadFile], far: Far = DEFAULT_FAR, channel: Channel = None) -> Identification:
+    def identify(upload: Uploaded, query: Annotated[DecisionQuery, Query()]) -> Identification:
         """Find which enrolled speaker is in one recording, if any."""
         with cores:
-            result = verifier.identify(_only(audio), far=far, channel=channel)
+            result = verifier.identify(_only(upload.audio), **query.model_dump())
         _log("identify", result)
         return result
 
