@@ -61,7 +61,9 @@ def read_rows(path: Path, *, least_columns: int) -> tuple[list[str] | None, Iter
     lines = read_lines(path)
     sample = list(islice(lines, _SAMPLE_LINES))
     unquoted = [re.sub('"[^"]*"', "text", line) for line in sample]
-    separator = next((s for s in "\t;,|" if _usual_width(_split(path, unquoted, s)) >= least_columns), " ")
+    widths = {separator: _usual_width(_split(path, unquoted, separator)) for separator in "\t;,| "}
+    # The first that gives enough columns, or else the one whose error will make most sense.
+    separator = max(widths, key=lambda separator: min(widths[separator], least_columns))
     rows = _split(path, chain(sample, lines), separator)
     top = list(islice(rows, _MOST_TITLE_ROWS))
     if not top:
