@@ -9,31 +9,10 @@ from pathlib import Path
 import click
 from threadpoolctl import threadpool_limits
 
-from scripts.benchmarks import inputs, interfaces, load, numerics
-from scripts.benchmarks.timing import SPEAKERVER, run_process
-from scripts.tables import print_table
+from scripts.benchmarks import inputs, interfaces, load, numerics, scale
 from speakerver import files
 
-VOXCELEB_E_CLIPS = 145_000
 PARTS = ("interfaces", "evaluate", "load", "numerics", "scale")
-
-
-def scale(folder: Path, *, large: bool) -> None:
-    rows = []
-    for divisor, job_counts in [(100, [2]), (10, [1, 2]), *[(1, [2])] * large]:
-        clips = VOXCELEB_E_CLIPS // divisor
-        evaluate = [
-            *SPEAKERVER,
-            "evaluate",
-            "--trials",
-            inputs.pair_list(folder / str(clips), clips),
-            "--background",
-            files.BUNDLED_PACK,
-        ]
-        rows += [
-            [f"{clips:,}", f"{4 * clips:,}", jobs, run_process([*evaluate, "--jobs", jobs])] for jobs in job_counts
-        ]
-    print_table("`evaluate` on pair lists of one-second clips", ["Clips", "Trials", "Jobs", "Cost"], rows)
 
 
 @click.command(help=__doc__)
@@ -59,7 +38,7 @@ def main(only: tuple[str, ...], large: bool) -> None:
             numerics.trainer()
             numerics.metrics()
         if "scale" in parts:
-            scale(folder, large=large)
+            scale.long_lists(folder, large=large)
 
 
 if __name__ == "__main__":

@@ -1,10 +1,11 @@
 """Running one function over many items: in this process, on local cores, or on a Dask cluster."""
 
 from collections import deque
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import partial
+from itertools import chain, islice
 from typing import Any, TypeVar
 
 from speakerver.errors import InputError, SpeakerverError, needs_extra
@@ -33,13 +34,15 @@ class Workers:
             raise InputError(f"jobs must be 1 or more, not {self.jobs}")
 
     def map(
-        self, function: Callable[[Shared, Item], Result], shared: Shared, items: Sequence[Item], *, batch_size: int
+        self, function: Callable[[Shared, Item], Result], shared: Shared, items: Iterable[Item], *, batch_size: int
     ) -> Iterator[Result]:
         """Yield `function(shared, item)` for each item in order. `shared` goes to each worker once."""
-        batches = [items[start : start + batch_size] for start in range(0, len(items), batch_size)]
-        jobs = min(self.jobs or cores(), len(batches))
-        if not batches or (jobs == 1 and not self.cluster):
-            yield from (function(shared, item) for item in items)
+        left = iter(items)
+        rest = iter(lambda: list(islice(left, batch_size)), [])
+        first = list(islice(rest, self.jobs or cores()))
+        jobs, batches = len(first), chain(first, rest)
+        if jobs == 0 or (jobs == 1 and not self.cluster):
+            yield from (function(shared, item) for batch in batches for item in batch)
             return
         pool = _on_cluster(self.cluster, function, shared) if self.cluster else _on_cores(jobs, function, shared)
         with pool as (submit, workers):

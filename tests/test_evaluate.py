@@ -117,6 +117,8 @@ def test_flattering_setups_are_reported_at_the_top(cli, folder, corpus, filterba
 def test_scores_depend_neither_on_jobs_nor_on_the_cache(pack, corpus, tmp_path, monkeypatch):
     plan = protocol.from_folder(corpus)
     expected = runner.run(pack, plan, workers=Workers(1)).scores
+    for size in ("_MODELS_PER_BATCH", "_LEAST_TESTS_FOR_WORKERS", "_TRIALS_PER_BATCH"):
+        monkeypatch.setattr(runner, size, 5)
     np.testing.assert_array_equal(runner.run(pack, plan, workers=Workers(2)).scores, expected)
 
     def interrupt(stage, done, total):

@@ -28,14 +28,13 @@ print(os.waitstatus_to_exitcode(status), time.perf_counter() - started, usage.ru
 class Cost(NamedTuple):
     seconds: float
     megabytes: float
-    """The peak of the largest single process."""
 
     def __str__(self) -> str:
         return f"{self.seconds:.2f} s, {self.megabytes:.0f} MB"
 
 
 def run_process(command: Sequence[object], *, repeats: int = 1, **environment: str) -> Cost:
-    """Return the median cost from start to exit. A reject is a result like any other."""
+    """Return the median cost from start to exit, with the largest process's memory. A reject is a result too."""
     costs = []
     for _ in range(repeats):
         measured = [sys.executable, "-c", _MEASURER, *map(str, command)]

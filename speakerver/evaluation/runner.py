@@ -21,8 +21,10 @@ from speakerver.voiceprint import Models, Sample
 from speakerver.workers import ALL_CORES, Workers
 
 _RECORDINGS_PER_BATCH = 24
-# An enrollment takes a millisecond, so only many of them are worth a worker's start.
-_MODELS_PER_BATCH = 1000
+# An enrollment or a test takes a millisecond, so only many of them are worth a worker's start.
+_MODELS_PER_BATCH = 400
+_LEAST_TESTS_FOR_WORKERS = 4000
+_TRIALS_PER_BATCH = 2000
 
 
 @dataclass(frozen=True)
@@ -67,11 +69,17 @@ def run(
     enrolled = list(tracked(results, len(jobs), "Enrolling", progress))
     rows, row_of = np.array([model.row for model in enrolled]), np.cumsum(usable) - 1
 
+    scorable = [
+        (sample, scored)
+        for test, numbers in groups(trials.tests)
+        if (sample := tests[test].sample) and len(scored := numbers[usable[trials.models[numbers]]])
+    ]
+    claims = ((Models(rows[row_of[trials.models[scored]]]), sample) for sample, scored in scorable)
+    scorers = workers if len(scorable) >= _LEAST_TESTS_FOR_WORKERS else Workers(1)
+    by_test = scorers.map(_score, pack, claims, batch_size=1 + _TRIALS_PER_BATCH * len(tests) // len(trials))
     scores = np.full(len(trials), -np.inf)
-    for test, numbers in tracked(groups(trials.tests), len(tests), "Scoring", progress):
-        scored = numbers[usable[trials.models[numbers]]]
-        if (sample := tests[test].sample) and len(scored):
-            scores[scored] = scoring.scores(pack, Models(rows[row_of[trials.models[scored]]]), sample)
+    for (_, scored), values in zip(scorable, tracked(by_test, len(scorable), "Scoring", progress), strict=True):
+        scores[scored] = values
 
     return Run(
         scores,
@@ -127,6 +135,10 @@ def _enroll(shared: tuple[Pack, EnrollmentOptions], samples: list[Sample]) -> _E
     pack, options = shared
     voiceprint, trained = scoring.make_voiceprint(pack, samples, options)
     return _Enrolled(voiceprint.model.rows[0], trained.training, bool(consistency.odd_ones(pack, samples)))
+
+
+def _score(pack: Pack, claims: tuple[Models, Sample]) -> Floats:
+    return scoring.scores(pack, *claims)
 
 
 def _digests(heard: dict[str, Heard]) -> dict[str, str]:
