@@ -30,9 +30,9 @@ from speakerver.frontend.listener import Listener
 from speakerver.progress import Progress
 from speakerver.workers import ALL_CORES
 
-# From the upper half of `read`, whose kind of speech the background knows, to the lower end of the other suites.
-# Within a suite, differences of strangeness are noise.
-STRANGENESS_RANGE = (-0.3, 0.1)
+# The range runs from `read`, whose kind of speech the background knows, to the middle of `phrase`: past that,
+# differences of strangeness are noise. Trials of three real corpora need less holding back than a user's few.
+FIT = logistic.FitOptions(strangeness_range=(-0.25, 0.25), penalty=0.004, as_recorded_weight=15)
 _MOST_SPEAKERS = 1000
 
 
@@ -53,7 +53,7 @@ def suite_evidence(pack: Pack, progress: Progress) -> Evidence:
 
 
 def print_held_out(evidence: Evidence) -> None:
-    scores, thresholds = logistic.held_out(evidence, DEFAULT_FAR, STRANGENESS_RANGE)
+    scores, thresholds = logistic.held_out(evidence, DEFAULT_FAR, FIT)
     cells = [[""] * len(SUITES) for _ in range(len(CONDITIONS) + 1)]
     for number, trials in groups(evidence.condition):
         suite, condition = divmod(number, len(CONDITIONS))
@@ -81,7 +81,7 @@ def main(encoder: Path | None, detector: Path | None, output: Path) -> None:
     with progress_bars() as progress:
         pack = build_pack(listener, SPEECH / "train", progress=progress).pack
         evidence = suite_evidence(pack, progress)
-    replace(pack, calibration=logistic.fit(evidence, strangeness_range=STRANGENESS_RANGE)).save(output)
+    replace(pack, calibration=logistic.fit(evidence, FIT)).save(output)
     print_held_out(evidence)
 
 

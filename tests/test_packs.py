@@ -48,7 +48,7 @@ def test_the_threshold_keeps_the_rate_in_the_worst_condition_on_speakers_left_ou
     rows = np.zeros((len(claimed), EVIDENCE_COLUMNS))
     rows[:, :3] = rng.normal((2 * (claimed == speaking) + 0.7 * condition)[:, None], 1, (len(claimed), 3))
     evidence = Evidence(rows, claimed, speaking, claimed == speaking, condition)
-    scores, thresholds = logistic.held_out(evidence, 0.01)
+    scores, thresholds = logistic.held_out(evidence, 0.01, logistic.FitOptions())
     easy, hard = ((scores >= thresholds)[~evidence.is_target & (condition == number)].mean() for number in (0, 1))
     assert easy < hard == pytest.approx(0.01, abs=0.004)
 

@@ -11,7 +11,7 @@ from speakerver import AudioError, EnrollmentError, Verifier, folders
 from speakerver.mlp.settings import FAST
 
 
-@pytest.mark.parametrize(("suite", "most_eer"), [("read", 0.095), ("rough", 0.135), ("word", 0.027), ("phrase", 0.028)])
+@pytest.mark.parametrize(("suite", "most_eer"), [("read", 0.083), ("rough", 0.128), ("word", 0.029), ("phrase", 0.028)])
 def test_the_default_keeps_its_error_rates_by_the_independent_scorer(cli, shared, tmp_path, suite, most_eer):
     lists = shared / "speech" / "suites" / suite
     arguments = ["--trials", lists / "trials.txt", "--enroll", lists / "enroll.txt", "--scores", tmp_path / "scores"]

@@ -28,7 +28,7 @@ class Tuning(NamedTuple):
 # The better a front end was trained, the less a few hours of speech can add to it.
 _TUNINGS = {
     "filterbank": Tuning(shrinkage=0.03, flattening=0, frame_length=4, frames_per_speaker=10),
-    "compact": Tuning(shrinkage=0.3, flattening=0.12, frame_length=1.5, frames_per_speaker=4),
+    "compact": Tuning(shrinkage=0.03, flattening=0.12, frame_length=1.5, frames_per_speaker=4),
     "pretrained": Tuning(shrinkage=3, flattening=0, frame_length=1.5, frames_per_speaker=4),
 }
 
@@ -48,7 +48,9 @@ def fit_projection(voices: list[Voice], front_end: FrontEnd) -> Projection:
         ]
     )
     within = deviations.T @ deviations
-    whitening = _rescaled_axes(within, power=0.5, floor=tuning.shrinkage)
+    # With few vectors for each dimension, the narrowest axes are narrow by chance.
+    shrinkage = max(tuning.shrinkage, len(within) / len(deviations))
+    whitening = _rescaled_axes(within, power=0.5, floor=shrinkage)
     # Fewer speakers than dimensions leave most axes undecided, and the variation within speakers then settles them.
     between = whitening.T @ (np.cov(centres.T, aweights=shares) + within / len(voices)) @ whitening
     transform = whitening @ _rescaled_axes(between, power=tuning.flattening, floor=0.05)

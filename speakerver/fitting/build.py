@@ -61,7 +61,7 @@ def _calibrated(
         part = _held_out_evidence(listener, voices, held_out, _ALIKE_SHARE if is_alike else _MIXED_SHARE, seed)
         parts.append(replace(part, condition=part.condition + is_alike * len(CONDITIONS)))
     evidence = Evidence.joined(parts)
-    calibration = logistic.fit(evidence, cautious=True)
+    calibration = logistic.fit(evidence, logistic.FitOptions(cautious=True))
     scores, is_target = calibration.scores(evidence.rows), evidence.is_target
     eers = {
         list(CONDITIONS)[condition]: Curve.of(scores[trials], is_target[trials]).eer

@@ -1,7 +1,7 @@
 """Fitting a calibration to evidence, and measuring it on speakers that the fit did not see."""
 
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from itertools import combinations_with_replacement
 
 import numpy as np
@@ -16,15 +16,27 @@ from speakerver.fitting.evidence import Evidence
 
 LEAST_SPEAKERS = 10
 
-# The fewer the speakers, the harder the weights are held back.
-_PENALTY_TIMES_SPEAKERS = 0.04
-_AS_RECORDED_WEIGHT = 3
 _MOST_TRIALS_PER_CELL = 3000
 _FOLDS = 4
 # A rate counts as measured where the trials would hold this many errors.
 _ERRORS_NEEDED = 10
 # The same two voices err together, so more trials of one pair say little more.
 _TRIALS_THAT_COUNT_PER_PAIR = 10
+
+
+@dataclass(frozen=True)
+class FitOptions:
+    cautious: bool = False
+    """Lets neither shortness nor strangeness raise a score.
+
+    That is for trials cut from running speech. There short clips score low, and a fit would make up for it; but real
+    short trials repeat one word, so their impostors score high.
+    """
+    strangeness_range: Sequence[float] = WHOLE_RANGE
+    penalty: float = 0.04
+    """Divided by the number of speakers: the fewer, the harder the weights are held back."""
+    as_recorded_weight: float = 3
+    """How many simulated conditions the recordings count for, as they are."""
 
 
 def check_speakers(count: int, where: object) -> None:
@@ -34,12 +46,8 @@ def check_speakers(count: int, where: object) -> None:
         )
 
 
-def fit(evidence: Evidence, *, cautious: bool = False, strangeness_range: Sequence[float] = WHOLE_RANGE) -> Calibration:
-    """Fit by logistic regression. `cautious` lets neither shortness nor strangeness raise a score.
-
-    That is for trials cut from running speech. There short clips score low, and a fit would make up for it; but real
-    short trials repeat one word, so their impostors score high.
-    """
+def fit(evidence: Evidence, options: FitOptions) -> Calibration:
+    """Fit by logistic regression."""
     rng = np.random.default_rng(0)
     cells = [
         rng.permutation(trials)[:_MOST_TRIALS_PER_CELL]
@@ -47,21 +55,22 @@ def fit(evidence: Evidence, *, cautious: bool = False, strangeness_range: Sequen
     ]
     chosen = np.concatenate(cells)
     is_target, as_recorded = evidence.is_target[chosen], evidence.condition[chosen] % len(CONDITIONS) == 0
-    shares = np.where(as_recorded, _AS_RECORDED_WEIGHT, 1) / np.concatenate([[len(cell)] * len(cell) for cell in cells])
+    cell_sizes = np.concatenate([[len(cell)] * len(cell) for cell in cells])
+    shares = np.where(as_recorded, options.as_recorded_weight, 1) / cell_sizes
     shares /= 2 * np.where(is_target, shares[is_target].sum(), shares[~is_target].sum())
 
-    terms = regressors(evidence.rows[chosen], strangeness_range)
+    terms = regressors(evidence.rows[chosen], options.strangeness_range)
     # Only the direct columns are standardised: a flaw that hardly occurs must keep a weight near zero.
     scale = np.ones(terms.shape[1])
     scale[:DIRECT_COLUMNS] = np.maximum(terms[:, :DIRECT_COLUMNS].std(axis=0), 0.05)
-    doubtful, free = (None, 0 if cautious else None), (None, None)
+    doubtful, free = (None, 0 if options.cautious else None), (None, None)
     # More similarity never counts against a claim. The quality terms follow in fours, as `quality_terms` gives them.
     bounds = [(0, None)] * 3 + [doubtful] * 2 + [doubtful, free, free, doubtful] * ((len(scale) - DIRECT_COLUMNS) // 4)
-    penalty = _PENALTY_TIMES_SPEAKERS / len(np.unique(evidence.claimed))
+    penalty = options.penalty / len(np.unique(evidence.claimed))
     weights = _regression((terms - terms.mean(axis=0)) / scale, is_target, shares, penalty, bounds)
     slopes = weights[:-1] / scale
     unthresholded = Calibration(
-        slopes.tolist(), float(weights[-1] - terms.mean(axis=0) @ slopes), [], [], list(strangeness_range)
+        slopes.tolist(), float(weights[-1] - terms.mean(axis=0) @ slopes), [], [], list(options.strangeness_range)
     )
 
     impostors = evidence.where(~evidence.is_target)
@@ -83,7 +92,7 @@ def _regression(
     return minimize(cost_and_gradient, np.zeros(signed.shape[1]), jac=True, bounds=[*bounds, (None, None)]).x
 
 
-def held_out(evidence: Evidence, far: float, strangeness_range: Sequence[float] = WHOLE_RANGE) -> tuple[Floats, Floats]:
+def held_out(evidence: Evidence, far: float, options: FitOptions) -> tuple[Floats, Floats]:
     """Return each trial's score and threshold under a calibration fitted without either of its speakers."""
     enrolled = np.unique(evidence.claimed)
     fold = np.arange(max(evidence.speaking.max(), enrolled[-1]) + 1) % _FOLDS
@@ -93,9 +102,7 @@ def held_out(evidence: Evidence, far: float, strangeness_range: Sequence[float] 
     for pair in combinations_with_replacement(range(_FOLDS), 2):
         tested = (low == pair[0]) & (high == pair[1])
         if tested.any():
-            calibration = fit(
-                evidence.where(~np.isin(low, pair) & ~np.isin(high, pair)), strangeness_range=strangeness_range
-            )
+            calibration = fit(evidence.where(~np.isin(low, pair) & ~np.isin(high, pair)), options)
             scores[tested], thresholds[tested] = (
                 calibration.scores(evidence.rows[tested]),
                 calibration.threshold(far).value,

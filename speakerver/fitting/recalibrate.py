@@ -76,14 +76,14 @@ def recalibrate(
     speakers = len(np.unique(evidence.claimed[evidence.is_target]))
     logistic.check_speakers(speakers, "the data")
 
-    strangeness_range = pack.calibration.strangeness_range
-    scores, thresholds = logistic.held_out(evidence, far, strangeness_range)
+    options = logistic.FitOptions(strangeness_range=pack.calibration.strangeness_range)
+    scores, thresholds = logistic.held_out(evidence, far, options)
     recorded = evidence.condition == 0
     is_target, accepted = evidence.is_target[recorded], (scores >= thresholds)[recorded]
     before = metrics.measure(pack.calibration.scores(evidence.rows[recorded]), is_target, threshold)
     after = metrics.measure(scores[recorded], is_target, threshold)
     after = replace(after, far=float(accepted[~is_target].mean()), frr=float(1 - accepted[is_target].mean()))
-    calibration = logistic.fit(evidence, strangeness_range=strangeness_range)
+    calibration = logistic.fit(evidence, options)
     warnings = [*guards.known_to_pack(pack, protocol, digests), *protocol.warnings]
     if failures:
         warnings.append(f"{len(failures)} recordings were left out: {some(failures)}")
