@@ -67,16 +67,19 @@ class Trials:
         for names in (paths, [path.replace("\\", "/").rpartition("/")[2] for path in paths]):
             for parts in zip(*(_NAME_PART.findall(name)[:_MOST_NAME_PARTS] for name in names), strict=False):
                 models, tests = np.split(numbered(parts)[1], [len(self.model_names)])
-                if np.array_equal(models[self.models] == tests[self.tests], self.is_target):
+                if self._agree_with_labels(models, tests):
                     yield models, tests
 
     def _linked_speakers(self) -> tuple[Ints, Ints]:
         """Take whatever target trials link for one person. Someone's two sessions, tried crosswise, count as two."""
         # In a list of pairs, one clip can be both a model and a test. Elsewhere, model 7 and clip 7 are strangers.
         models, tests = self._linked(numbered([*self.model_names, *self.test_names])[1])
-        if np.array_equal(models[self.models] == tests[self.tests], self.is_target):
+        if self._agree_with_labels(models, tests):
             return models, tests
         return self._linked(np.arange(len(self.model_names) + len(self.test_names)))
+
+    def _agree_with_labels(self, model_speakers: Ints, test_speakers: Ints) -> bool:
+        return np.array_equal(model_speakers[self.models] == test_speakers[self.tests], self.is_target)
 
     def _linked(self, nodes: Ints) -> tuple[Ints, Ints]:
         from scipy.sparse import coo_array
