@@ -10,7 +10,7 @@ import click
 from threadpoolctl import threadpool_limits
 
 from scripts.benchmarks import inputs, interfaces, load, numerics, scale
-from speakerver import files
+from speakerver.util import files
 
 PARTS = ("interfaces", "evaluate", "load", "numerics", "scale")
 

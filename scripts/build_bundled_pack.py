@@ -13,22 +13,22 @@ import click
 
 from scripts.suites import SPEECH, SUITES, load_suite
 from scripts.tables import print_table
-from speakerver import files
-from speakerver.arrays import groups
-from speakerver.background.calibration import DEFAULT_FAR
-from speakerver.background.pack import Pack
 from speakerver.cli.output import progress_bars
+from speakerver.encoders.front_ends import FrontEnd
+from speakerver.encoders.listener import Listener
 from speakerver.evaluation import metrics
-from speakerver.fitting import logistic
-from speakerver.fitting.build import build_pack
-from speakerver.fitting.conditions import CONDITIONS
-from speakerver.fitting.evidence import Evidence
-from speakerver.fitting.listeners import load_encoder
-from speakerver.fitting.recalibrate import protocol_evidence
-from speakerver.frontend.front_ends import FrontEnd
-from speakerver.frontend.listener import Listener
-from speakerver.progress import Progress
-from speakerver.workers import ALL_CORES
+from speakerver.evaluation.recalibrate import protocol_evidence
+from speakerver.packs import logistic
+from speakerver.packs.build import build_pack
+from speakerver.packs.conditions import CONDITIONS
+from speakerver.packs.evidence import Evidence
+from speakerver.packs.listeners import load_encoder
+from speakerver.packs.pack import Pack
+from speakerver.scoring.calibration import DEFAULT_FAR
+from speakerver.util import files
+from speakerver.util.arrays import groups
+from speakerver.util.progress import Progress
+from speakerver.util.workers import ALL_CORES
 
 # The range runs from `read`, whose kind of speech the background knows, to the middle of `phrase`: past that,
 # differences of strangeness are noise. Trials of three real corpora need less holding back than a user's few.

@@ -9,10 +9,11 @@ from pathlib import Path
 
 import click
 
-from speakerver import SpeakerverError, files
-from speakerver.background.pack import Pack
-from speakerver.evaluation import protocol
+from speakerver import SpeakerverError
 from speakerver.evaluation.evaluate import evaluate
+from speakerver.lists import protocol
+from speakerver.packs.pack import Pack
+from speakerver.util import files
 
 
 @click.command(help=__doc__)

@@ -11,16 +11,18 @@ import numpy as np
 
 from scripts.suites import SPEECH, SUITES, load_suite
 from scripts.tables import print_table
-from speakerver import consistency, files, scoring
-from speakerver.arrays import Floats, groups
-from speakerver.background.calibration import COSINE, DEFAULT_FAR, EVIDENCE_COLUMNS, MLP, NORMALISED_COSINE
-from speakerver.background.pack import Pack
-from speakerver.evaluation.clips import Heard
+from speakerver.engine import consistency
 from speakerver.evaluation.evaluate import evaluate
 from speakerver.evaluation.metrics import Curve
-from speakerver.evaluation.protocol import Protocol
 from speakerver.evaluation.runner import enrolled_samples, hear_all
-from speakerver.voiceprint import Models, Sample
+from speakerver.lists.clips import Heard
+from speakerver.lists.protocol import Protocol
+from speakerver.packs.pack import Pack
+from speakerver.scoring import scorer
+from speakerver.scoring.calibration import COSINE, DEFAULT_FAR, EVIDENCE_COLUMNS, MLP, NORMALISED_COSINE
+from speakerver.scoring.voiceprint import Models, Sample
+from speakerver.util import files
+from speakerver.util.arrays import Floats, groups
 
 PARTS = {"MLP alone": MLP, "cosine alone": COSINE, "normalised cosine alone": NORMALISED_COSINE}
 
@@ -29,11 +31,11 @@ def evidence_of_all_pairs(pack: Pack, protocol: Protocol, heard: dict[str, Heard
     """Return `(models, tests, columns)`, with NaN where a side has no speech."""
     samples = enrolled_samples(protocol, heard)
     usable = [number for number, model in enumerate(samples) if model]
-    models = Models(np.concatenate([scoring.make_voiceprint(pack, samples[n])[0].model.rows for n in usable]))
+    models = Models(np.concatenate([scorer.make_voiceprint(pack, samples[n])[0].model.rows for n in usable]))
     evidence = np.full((len(samples), len(protocol.trials.test_names), EVIDENCE_COLUMNS), np.nan)
     for number, name in enumerate(protocol.trials.test_names):
         if sample := heard[name].sample:
-            evidence[usable, number] = scoring.evidence(pack, models, sample)
+            evidence[usable, number] = scorer.evidence(pack, models, sample)
     return evidence
 
 

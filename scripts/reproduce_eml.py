@@ -14,10 +14,10 @@ from scripts.papers.glyphs import glyph_pairs
 from scripts.papers.words import load_words, measure
 from scripts.suites import SPEECH
 from scripts.tables import print_table, spread
-from speakerver.arrays import Floats
 from speakerver.mlp.network import Network, sigmoid
 from speakerver.mlp.settings import PUBLISHED, Settings
 from speakerver.mlp.trainer import train
+from speakerver.util.arrays import Floats
 
 # As the paper advises, EML's rate is a quarter of BP's.
 RULES = {"BP": replace(PUBLISHED, skip_lambda=0), "EML": replace(PUBLISHED, skip_lambda=0).with_rule("eml")}

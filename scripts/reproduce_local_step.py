@@ -13,8 +13,8 @@ from matplotlib.figure import Figure
 from scripts.papers.words import Word, load_words, measure
 from scripts.suites import SPEECH
 from scripts.tables import print_table, spread
-from speakerver.arrays import Floats
 from speakerver.mlp.settings import FAST, PUBLISHED, Settings
+from speakerver.util.arrays import Floats
 
 # By learning rate and lambda: EER in percent, epochs, and full, skipped and converted patterns.
 PUBLISHED_TABLE_1 = {

@@ -2,9 +2,9 @@
 
 from pathlib import Path
 
-from speakerver.evaluation import protocol
-from speakerver.evaluation.protocol import Protocol
-from speakerver.evaluation.trials import Trials
+from speakerver.lists import protocol
+from speakerver.lists.protocol import Protocol
+from speakerver.lists.trials import Trials
 
 SPEECH = Path(__file__).parents[2] / "shared" / "speech"
 SUITES = ("read", "rough", "word", "phrase")

@@ -16,9 +16,9 @@ from scripts.training.compact_network import QUANTISED_MODULES, Branch, CompactN
 from scripts.training.corpus import read_recordings, without_pauses
 from scripts.training.export import export, quantise
 from scripts.training.speaker_task import SpeakerClassifier, SpeakerTask
-from speakerver import folders
-from speakerver.frontend.spectrum import BANDS
-from speakerver.workers import ALL_CORES
+from speakerver.audio.spectrum import BANDS
+from speakerver.lists import folders
+from speakerver.util.workers import ALL_CORES
 
 
 def train_branch(task: SpeakerTask, number: int, *, output: Path, steps: int, seed: int) -> nn.Module:

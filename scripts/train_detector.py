@@ -14,8 +14,8 @@ from scripts.training.corpus import loud_frames, read_recordings
 from scripts.training.detector_task import DetectorNetwork, DetectorTask
 from scripts.training.export import export
 from scripts.training.synthetic_sounds import random_music, random_sound
-from speakerver import folders
-from speakerver.frontend.spectrum import BANDS
+from speakerver.audio.spectrum import BANDS
+from speakerver.lists import folders
 
 
 @click.command(help=__doc__)

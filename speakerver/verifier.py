@@ -4,17 +4,19 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Self, Unpack
 
-from speakerver import audio, decisions, files
-from speakerver.background.calibration import DEFAULT_FAR, check_far
-from speakerver.background.pack import Pack
-from speakerver.enrollment import Takes
+from speakerver.audio import decoding
+from speakerver.engine import decisions
+from speakerver.engine.enrollment import Takes
 from speakerver.errors import InputError, PackError, SpeakerExistsError, UnknownSpeakerError
-from speakerver.files import StrPath
-from speakerver.names import clean_name
-from speakerver.options import EnrollmentOptions, TrainingKeywords
+from speakerver.packs.pack import Pack
 from speakerver.results import Enrollment, Identification, Speaker, Verification
-from speakerver.store import Entry, Store, Transaction
-from speakerver.voiceprint import Models
+from speakerver.scoring.calibration import DEFAULT_FAR, check_far
+from speakerver.scoring.options import EnrollmentOptions, TrainingKeywords
+from speakerver.scoring.voiceprint import Models
+from speakerver.store.names import clean_name
+from speakerver.store.sqlite import Entry, Store, Transaction
+from speakerver.util import files
+from speakerver.util.files import StrPath
 
 Speakers = list[Speaker]
 Names = list[str]
@@ -47,7 +49,7 @@ class Verifier:
     def enroll(
         self,
         name: str,
-        recordings: audio.Recording | Iterable[audio.Recording],
+        recordings: decoding.Recording | Iterable[decoding.Recording],
         *,
         add: bool = False,
         replace: bool = False,
@@ -66,7 +68,7 @@ class Verifier:
         with self._store.reading() as store:
             pack = self._pack(store, Pack.load(background) if background else None)
             earlier = _entry_to_extend(store, name, add=add, replace=replace)
-        takes = Takes.hear(pack, audio.as_list(recordings), channel)
+        takes = Takes.hear(pack, decoding.as_list(recordings), channel)
         entry, enrollment = takes.enroll(name, earlier, options, same_person=same_person)
 
         with self._store.writing() as store:
@@ -78,7 +80,7 @@ class Verifier:
         return enrollment
 
     def verify(
-        self, name: str, recording: audio.Recording, *, far: float = DEFAULT_FAR, channel: int | None = None
+        self, name: str, recording: decoding.Recording, *, far: float = DEFAULT_FAR, channel: int | None = None
     ) -> Verification:
         """Decide whether `name` speaks in `recording`, letting a share `far` of strangers pass at the most."""
         check_far(far)
@@ -88,7 +90,7 @@ class Verifier:
         return decisions.verification(pack, entry.name, Models.from_bytes([entry.model]), hearing, far)
 
     def identify(
-        self, recording: audio.Recording, *, far: float = DEFAULT_FAR, channel: int | None = None
+        self, recording: decoding.Recording, *, far: float = DEFAULT_FAR, channel: int | None = None
     ) -> Identification:
         """Find who speaks, or nobody. `far` is the chance that a stranger is taken for anyone."""
         check_far(far)

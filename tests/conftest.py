@@ -7,12 +7,13 @@ import soundfile
 import soxr
 from hypothesis import settings
 
-from speakerver import Verifier, files
-from speakerver.background.pack import Pack
+from speakerver import Verifier
 from speakerver.cli.app import run
-from speakerver.fitting.build import build_pack
-from speakerver.fitting.listeners import listener_for
-from speakerver.workers import Workers
+from speakerver.packs.build import build_pack
+from speakerver.packs.listeners import listener_for
+from speakerver.packs.pack import Pack
+from speakerver.util import files
+from speakerver.util.workers import Workers
 from tests.sounds import RATE, SHARED, VOICES, clip, samples
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=50, database=None)

@@ -8,7 +8,7 @@ import numpy as np
 import soundfile
 import soxr
 
-from speakerver import files
+from speakerver.util import files
 
 ROOT = Path(__file__).parents[1]
 SHARED = ROOT.parent / "shared"

@@ -7,7 +7,8 @@ import pytest
 
 from scripts.papers.words import load_words, measure
 from scripts.reproduce_local_step import published
-from speakerver import AudioError, EnrollmentError, Verifier, folders
+from speakerver import AudioError, EnrollmentError, Verifier
+from speakerver.lists import folders
 from speakerver.mlp.settings import FAST
 
 

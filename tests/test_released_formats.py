@@ -6,8 +6,8 @@ import shutil
 import pytest
 
 from speakerver import Verifier
-from speakerver.background import pack
-from speakerver.store import FORMAT_VERSION
+from speakerver.packs import pack
+from speakerver.store.sqlite import FORMAT_VERSION
 from tests.sounds import ROOT, VOICES, clip
 
 RELEASED = ROOT / "tests" / "released"

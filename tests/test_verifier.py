@@ -7,17 +7,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 from threadpoolctl import threadpool_limits
 
-from speakerver import (
-    EnrollmentError,
-    InputError,
-    PackError,
-    SpeakerExistsError,
-    UnknownSpeakerError,
-    Verifier,
-    scoring,
-)
-from speakerver.names import name_key
-from speakerver.voiceprint import MAX_KEPT_FRAMES, Sample
+from speakerver import EnrollmentError, InputError, PackError, SpeakerExistsError, UnknownSpeakerError, Verifier
+from speakerver.scoring import scorer
+from speakerver.scoring.voiceprint import MAX_KEPT_FRAMES, Sample
+from speakerver.store.names import name_key
 from tests.sounds import RATE, clip, hiss, samples
 
 
@@ -155,7 +148,7 @@ def test_a_store_keeps_its_pack_and_refuses_another(verifier, store, filterbank_
 
 def test_kept_frames_are_capped_and_say_nothing_of_their_order(filterbank_pack, tmp_path):
     pack = Verifier(tmp_path / "unused.db", background=filterbank_pack).pack()
-    sample = scoring.sample_of(
+    sample = scorer.sample_of(
         pack, pack.listener.hear((np.concatenate([samples("bob", n) for n in (1, 2, 3, 4)]), RATE))
     )
     kept = Sample.pooled([sample]).frames

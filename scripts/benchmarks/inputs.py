@@ -7,8 +7,9 @@ import numpy as np
 import soundfile
 
 from scripts.suites import SPEECH
-from speakerver import audio, folders
-from speakerver.arrays import SAMPLE_RATE
+from speakerver.audio import decoding
+from speakerver.lists import folders
+from speakerver.util.arrays import SAMPLE_RATE
 
 CAMPPLUS = SPEECH.parent / "encoders" / "campplus.onnx"
 
@@ -25,10 +26,10 @@ class Recordings:
 
 def recordings(folder: Path) -> Recordings:
     """The long one repeats the speaker's own speech, so that it is still one person."""
-    speech = np.concatenate([audio.load(path)[0] for path in sorted((SPEECH / "inputs").glob("enroll-*.flac"))])
+    speech = np.concatenate([decoding.load(path)[0] for path in sorted((SPEECH / "inputs").glob("enroll-*.flac"))])
     pieces = {f"enroll-{number}": piece for number, piece in enumerate(np.split(speech, 3))}
     pieces |= {
-        "short": audio.load(SPEECH / "inputs" / "clean.wav")[0, : 3 * SAMPLE_RATE],
+        "short": decoding.load(SPEECH / "inputs" / "clean.wav")[0, : 3 * SAMPLE_RATE],
         "long": np.resize(speech, 600 * SAMPLE_RATE),
     }
     for name, samples in pieces.items():
@@ -60,7 +61,7 @@ def pair_list(folder: Path, clips: int) -> Path:
     names = np.array([f"{number % speakers}/{number}.wav" for number in range(clips)])
     for speaker in range(speakers):
         (folder / str(speaker)).mkdir(parents=True)
-        speech, own = audio.load(sources[speaker % len(sources)])[0], names[speaker::speakers]
+        speech, own = decoding.load(sources[speaker % len(sources)])[0], names[speaker::speakers]
         # A source may serve several speakers of the list. Their starts differ, so no two clips are the same audio.
         starts = np.linspace(0, len(speech) - SAMPLE_RATE - 99, len(own)).astype(int) + speaker // len(sources)
         for name, start in zip(own, starts, strict=True):

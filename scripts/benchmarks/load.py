@@ -12,8 +12,9 @@ from scripts.benchmarks.inputs import Recordings
 from scripts.benchmarks.interfaces import send
 from scripts.benchmarks.timing import SPEAKERVER, milliseconds, run_process, serving
 from scripts.tables import print_table
-from speakerver import Verifier, files
-from speakerver.store import Store
+from speakerver import Verifier
+from speakerver.store.sqlite import Store
+from speakerver.util import files
 
 CLIENTS, VOICEPRINTS = 32, 10_000
 

@@ -10,14 +10,13 @@ from sklearn.neural_network import MLPClassifier
 
 from scripts.benchmarks.timing import milliseconds
 from scripts.tables import print_table
-from speakerver import files
-from speakerver.background.pack import Pack
+from speakerver.audio.spectrum import BANDS, FRAMES_PER_SECOND
 from speakerver.evaluation.metrics import Curve
-from speakerver.frontend import onnx
-from speakerver.frontend.spectrum import BANDS, FRAMES_PER_SECOND
 from speakerver.mlp.network import Network
 from speakerver.mlp.settings import PUBLISHED
 from speakerver.mlp.trainer import train
+from speakerver.packs.pack import Pack
+from speakerver.util import files, onnx
 
 PATTERNS, EPOCHS, SCORES = 580, 300, 10_000_000
 

@@ -9,7 +9,7 @@ import psutil
 from scripts.benchmarks import inputs
 from scripts.benchmarks.timing import SPEAKERVER, Cost, run_process
 from scripts.tables import print_table
-from speakerver import files
+from speakerver.util import files
 
 VOXCELEB_E_CLIPS = 145_000
 

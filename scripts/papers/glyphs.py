@@ -8,7 +8,7 @@ from numpy.random import Generator
 from PIL import Image, ImageDraw, ImageFont
 from scipy import ndimage
 
-from speakerver.arrays import Bools, Floats
+from speakerver.util.arrays import Bools, Floats
 
 # A mismatch is always between look-alikes, as in a document where simple template matching fails.
 _LOOK_ALIKES = ("ceo", "hb", "nu", "il", "ft", "as", "vy", "pq")

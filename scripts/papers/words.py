@@ -6,20 +6,20 @@ from pathlib import Path
 import numpy as np
 
 from scripts.suites import by_word
-from speakerver import scoring
-from speakerver.arrays import Floats, groups
-from speakerver.background.calibration import MLP
-from speakerver.background.pack import Pack
 from speakerver.evaluation.metrics import Curve
 from speakerver.evaluation.runner import enrolled_samples, hear_all
-from speakerver.evaluation.trials import Trials
-from speakerver.fitting.build import build_pack
-from speakerver.fitting.listeners import listener_for
+from speakerver.lists.trials import Trials
 from speakerver.mlp.settings import Settings
 from speakerver.mlp.trainer import Trained
-from speakerver.options import EnrollmentOptions
-from speakerver.voiceprint import Models, Sample
-from speakerver.workers import Workers
+from speakerver.packs.build import build_pack
+from speakerver.packs.listeners import listener_for
+from speakerver.packs.pack import Pack
+from speakerver.scoring import scorer
+from speakerver.scoring.calibration import MLP
+from speakerver.scoring.options import EnrollmentOptions
+from speakerver.scoring.voiceprint import Models, Sample
+from speakerver.util.arrays import Floats, groups
+from speakerver.util.workers import Workers
 
 # The local-step paper's price of a forward pass alone, in full passes.
 SKIPPED_PATTERN_COST = 0.4
@@ -42,7 +42,7 @@ class Word:
         """Return each training, and the EER in percent of the MLP's mean output and of the product's whole score."""
         options = EnrollmentOptions(settings, seed=seed)
         made = {
-            n: scoring.make_voiceprint(self.pack, samples, options)
+            n: scorer.make_voiceprint(self.pack, samples, options)
             for n, samples in enumerate(self.enrollments)
             if samples
         }
@@ -51,7 +51,7 @@ class Word:
             if sample := self.tests[test]:
                 scored = [n for n in numbers if self.trials.models[n] in made]
                 models = Models(np.concatenate([made[self.trials.models[n]][0].model.rows for n in scored]))
-                evidence = scoring.evidence(self.pack, models, sample)
+                evidence = scorer.evidence(self.pack, models, sample)
                 scores[:, scored] = evidence[:, MLP], self.pack.calibration.scores(evidence)
         return [trained for _, trained in made.values()], np.array(
             [100 * Curve.of(row, self.trials.is_target).eer for row in scores]

@@ -6,7 +6,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from speakerver.frontend.spectrum import BANDS
+from speakerver.audio.spectrum import BANDS
 
 BRANCH_EMBEDDING_SIZE = 128
 # The stem, with so few input channels, is slower in 8 bits, and the pooling costs next to nothing.

@@ -10,16 +10,15 @@ import numpy as np
 from numpy.random import Generator
 from scipy import ndimage
 
-from speakerver import audio
-from speakerver.arrays import SAMPLE_RATE, Bools, Floats
-from speakerver.fitting import degrade
-from speakerver.frontend.spectrum import HOP, mel_power
+from speakerver.audio import augmentation, decoding
+from speakerver.audio.spectrum import HOP, mel_power
+from speakerver.util.arrays import SAMPLE_RATE, Bools, Floats
 
 
 def read_recordings(paths: Iterable[Path]) -> list[Floats]:
     """Return the first channel of each recording that is at least a quarter of a second long."""
     with ThreadPoolExecutor(os.cpu_count()) as threads:
-        return [channels[0] for channels in threads.map(audio.load, paths) if channels.shape[1] >= SAMPLE_RATE // 4]
+        return [channels[0] for channels in threads.map(decoding.load, paths) if channels.shape[1] >= SAMPLE_RATE // 4]
 
 
 def loud_frames(samples: Floats) -> Bools:
@@ -47,12 +46,12 @@ def random_crop(samples: Floats, length: int, rng: Generator) -> Floats:
 def in_random_place(samples: Floats, noises: Sequence[Floats], rng: Generator) -> Floats:
     """Give speech a new room and noise, and now and then too high a level."""
     if rng.random() < 0.4:
-        samples = degrade.in_room(samples, rng)
+        samples = augmentation.in_room(samples, rng)
     if rng.random() < 0.62:
         recorded = len(noises) > 0 and rng.random() < 0.55
         noise = noises[int(rng.integers(len(noises)))] if recorded else _coloured_noise(int(rng.integers(1000)))
         snr_db = rng.uniform(3, 20 if recorded else 35)
-        samples = degrade.with_noise(samples, random_crop(noise, len(samples), rng), snr_db=snr_db)
+        samples = augmentation.with_noise(samples, random_crop(noise, len(samples), rng), snr_db=snr_db)
     if rng.random() < 0.05:
         ceiling = np.abs(samples).max() * rng.uniform(0.2, 0.7)
         samples = np.clip(samples, -ceiling, ceiling)
@@ -61,4 +60,4 @@ def in_random_place(samples: Floats, noises: Sequence[Floats], rng: Generator) -
 
 @cache
 def _coloured_noise(number: int) -> Floats:
-    return degrade.coloured_noise(3 * SAMPLE_RATE, np.random.default_rng(number))
+    return augmentation.coloured_noise(3 * SAMPLE_RATE, np.random.default_rng(number))

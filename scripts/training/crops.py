@@ -9,9 +9,9 @@ import soxr
 from numpy.random import Generator
 
 from scripts.training.corpus import in_random_place, random_crop
-from speakerver.arrays import SAMPLE_RATE, Floats
-from speakerver.fitting import degrade
-from speakerver.frontend.spectrum import BIN_HERTZ, HOP, WINDOW, band_power, mel_filters, relative_log
+from speakerver.audio import augmentation
+from speakerver.audio.spectrum import BIN_HERTZ, HOP, WINDOW, band_power, mel_filters, relative_log
+from speakerver.util.arrays import SAMPLE_RATE, Floats
 
 # Frames before the crop, whose echo reaches into it.
 _LEAD_IN_FRAMES = 15
@@ -43,9 +43,9 @@ def random_features(
     samples = in_random_place(soxr.resample(samples, SAMPLE_RATE * change.speed, SAMPLE_RATE), noises, rng)
     filters, line = _warped_filters(change.warp), rng.random()
     if line < 0.15:
-        samples = degrade.through_phone(samples, rng)
+        samples = augmentation.through_phone(samples, rng)
     elif line < 0.85:
-        filters = filters * degrade.microphone_gain(BIN_HERTZ, rng).astype(np.float32)[:, None] ** 2
+        filters = filters * augmentation.microphone_gain(BIN_HERTZ, rng).astype(np.float32)[:, None] ** 2
     features = relative_log(_processed(band_power(samples, filters, keep=kept), rng))
     # A fine ripple over the bands, so that none of a recording's own can serve as a fingerprint.
     features += rng.normal(0, rng.uniform(0, 0.35), features.shape[1:])

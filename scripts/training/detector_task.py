@@ -12,10 +12,10 @@ from torch.nn import functional
 
 from scripts.training.compact_network import convolution
 from scripts.training.corpus import in_random_place, random_crop
-from speakerver.arrays import SAMPLE_RATE, Bools, Floats
-from speakerver.fitting.degrade import coloured_noise, through_microphone, through_phone, with_noise
-from speakerver.frontend.detector import FRAMES_PER_LOGIT, SURE_LOGIT
-from speakerver.frontend.spectrum import BANDS, HOP, WINDOW, mel_power
+from speakerver.audio.augmentation import coloured_noise, through_microphone, through_phone, with_noise
+from speakerver.audio.detector import FRAMES_PER_LOGIT, SURE_LOGIT
+from speakerver.audio.spectrum import BANDS, HOP, WINDOW, mel_power
+from speakerver.util.arrays import SAMPLE_RATE, Bools, Floats
 
 _CHANNELS = 64
 _SCENE_FRAMES = (64, 100, 100, 200)

@@ -9,7 +9,7 @@ import torch
 from onnxruntime import quantization
 from torch import Tensor, nn
 
-from speakerver.arrays import Floats
+from speakerver.util.arrays import Floats
 
 
 def export(network: nn.Module, example: Tensor, path: Path) -> None:

@@ -11,7 +11,7 @@ from torch import Tensor, nn
 from torch.optim.swa_utils import AveragedModel, get_ema_multi_avg_fn
 
 from scripts.training.optimiser import Muon
-from speakerver.files import replacing
+from speakerver.util.files import replacing
 
 # A model, the step's number and a generator, to the loss of one batch.
 BatchLoss = Callable[[nn.Module, int, Generator], Tensor]

@@ -11,7 +11,7 @@ from torch.nn import functional
 
 from scripts.training.compact_network import BRANCH_EMBEDDING_SIZE, Branch
 from scripts.training.crops import VOICE_CHANGE_SHARES, VOICE_CHANGES, random_features
-from speakerver.arrays import SAMPLE_RATE, Floats
+from speakerver.util.arrays import SAMPLE_RATE, Floats
 
 _CROP_FRAMES = (64, 112, 160, 208)
 _PAIRS_PER_BATCH = 32

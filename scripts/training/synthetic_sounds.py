@@ -9,8 +9,8 @@ import numpy as np
 import soundfile
 from numpy.random import Generator
 
-from speakerver.arrays import SAMPLE_RATE, Floats
-from speakerver.fitting.degrade import coloured_noise
+from speakerver.audio.augmentation import coloured_noise
+from speakerver.util.arrays import SAMPLE_RATE, Floats
 
 _SECONDS = 4
 _TIME = np.arange(_SECONDS * SAMPLE_RATE) / SAMPLE_RATE

@@ -9,9 +9,9 @@ from pathlib import Path
 
 import click
 
-from speakerver import files
 from speakerver.cli import options as o
 from speakerver.errors import SpeakerverError
+from speakerver.util import files
 
 _STEPS = (
     (["enroll", "alice", "alice/1.ogg", "alice/2.ogg", "alice/3.ogg"], 0),

@@ -10,14 +10,14 @@ from typing import TYPE_CHECKING, Unpack
 
 from click import argument, command, option
 
-from speakerver import files
-from speakerver.background.pack import Pack
 from speakerver.cli import options as o
 from speakerver.cli.output import aligned, progress_bars, show
 from speakerver.errors import InputError
-from speakerver.options import EnrollmentOptions, TrainingKeywords
+from speakerver.packs.pack import Pack
+from speakerver.scoring.options import EnrollmentOptions, TrainingKeywords
+from speakerver.util import files
+from speakerver.util.workers import Workers
 from speakerver.verifier import Verifier
-from speakerver.workers import Workers
 
 if TYPE_CHECKING:
     from speakerver.evaluation.analysis import Analysis
@@ -53,8 +53,8 @@ def evaluate(
 
     Example: speakerver evaluate recordings/ --report report.html
     """
-    from speakerver.evaluation import lists, protocol
     from speakerver.evaluation.evaluate import evaluate as run_evaluation
+    from speakerver.lists import protocol, trial_lists
 
     options = EnrollmentOptions.of(**training)
     pack_file = background or store or files.default_pack()
@@ -69,7 +69,7 @@ def evaluate(
             pack, plan, far=far, options=options, workers=workers, cache_folder=cache, progress=progress
         )
     if scores:
-        lists.write_scores(scores, plan.trials, result.scores)
+        trial_lists.write_scores(scores, plan.trials, result.scores)
     settings = {
         "pack": f"{pack.id} ({pack_file})",
         "far": far,
@@ -100,18 +100,18 @@ def metrics(
 
     Example: speakerver metrics ours.txt theirs.txt --trials trials.txt --report both.html
     """
-    from speakerver.evaluation import lists
     from speakerver.evaluation.analysis import Analysis
     from speakerver.evaluation.metrics import BAYES_THRESHOLD
+    from speakerver.lists import trial_lists
 
     threshold = BAYES_THRESHOLD if threshold is None else threshold
     if not math.isfinite(threshold):
         raise InputError(f"the threshold must be a finite number, not {threshold}")
     files.check_outputs(report, inputs=[trials, *score_files])
-    key = lists.read_trials(trials) if trials else None
+    key = trial_lists.read_trials(trials) if trials else None
     systems = []
     for path in score_files:
-        system = Analysis.of(str(path), *lists.read_scores(path, key), threshold)
+        system = Analysis.of(str(path), *trial_lists.read_scores(path, key), threshold)
         unscored = system.summary()["undecided"]
         warning = f"{unscored} trials have no score in {path}, or NaN or -inf, and count as rejected"
         systems.append(replace(system, warnings=[warning] * bool(unscored)))

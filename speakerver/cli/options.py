@@ -8,8 +8,8 @@ from typing import Any
 import click
 from click import argument, option
 
-from speakerver.background.calibration import DEFAULT_FAR
 from speakerver.mlp.settings import FAST
+from speakerver.scoring.calibration import DEFAULT_FAR
 
 Decorator = Callable[[Any], Any]
 

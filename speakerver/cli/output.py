@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from typing import Any
 
-from speakerver.progress import Progress, silent
+from speakerver.util.progress import Progress, silent
 
 ERROR = 2
 EXIT_STATUS = {"accept": 0, "reject": 1, "undecided": 3}

@@ -6,18 +6,18 @@ from typing import TYPE_CHECKING
 
 from click import Choice, argument, command, group, option
 
-from speakerver import files
-from speakerver.background.calibration import DEFAULT_FAR
-from speakerver.background.pack import Pack
 from speakerver.cli import options as o
 from speakerver.cli.output import aligned, progress_bars, show
 from speakerver.errors import InputError
+from speakerver.packs.pack import Pack
+from speakerver.scoring.calibration import DEFAULT_FAR
+from speakerver.util import files
+from speakerver.util.workers import Workers
 from speakerver.verifier import Verifier
-from speakerver.workers import Workers
 
 if TYPE_CHECKING:
-    from speakerver.fitting.build import Built
-    from speakerver.fitting.recalibrate import Refit
+    from speakerver.evaluation.recalibrate import Refit
+    from speakerver.packs.build import Built
 
 
 def _front_end_options(default: str) -> o.Decorator:
@@ -57,8 +57,8 @@ def build(
 
     Example: speakerver background build corpus/ -o mine.pack --front-end encoder.onnx
     """
-    from speakerver.fitting.build import build_pack, check_folder
-    from speakerver.fitting.listeners import listener_for
+    from speakerver.packs.build import build_pack, check_folder
+    from speakerver.packs.listeners import listener_for
 
     files.check_outputs(output, inputs=[Path(front_end), files.default_store()])
     check_folder(folder)
@@ -79,7 +79,7 @@ def setup(recipe: Path | None, front_end: str, family: str | None, jobs: int | N
 
     Example: speakerver setup
     """
-    from speakerver.fitting.setup import DEFAULT_RECIPE, set_up
+    from speakerver.packs.setup import DEFAULT_RECIPE, set_up
 
     with progress_bars() as progress:
         built = set_up(front_end, recipe or DEFAULT_RECIPE, family=family, workers=Workers(jobs), progress=progress)
@@ -114,8 +114,8 @@ def calibrate(
 
     Example: speakerver calibrate recordings/ --apply
     """
-    from speakerver.evaluation import protocol
-    from speakerver.fitting.recalibrate import recalibrate
+    from speakerver.evaluation.recalibrate import recalibrate
+    from speakerver.lists import protocol
 
     files.check_outputs(output, inputs=[store or files.default_store(), trials, enroll])
     verifier = Verifier(store, background=background)

@@ -8,13 +8,13 @@ from typing import Unpack
 
 from click import argument, command, option
 
-from speakerver.audio import Recording
+from speakerver.audio.decoding import Recording
 from speakerver.cli import options as o
 from speakerver.cli.output import EXIT_STATUS, aligned, show
 from speakerver.errors import InputError
-from speakerver.folders import has_audio_suffix
-from speakerver.options import TrainingKeywords
+from speakerver.lists.folders import has_audio_suffix
 from speakerver.results import Verification
+from speakerver.scoring.options import TrainingKeywords
 from speakerver.verifier import Verifier
 
 

@@ -5,9 +5,9 @@ from typing import Any
 
 import numpy as np
 
-from speakerver.arrays import Floats
 from speakerver.evaluation import metrics
-from speakerver.evaluation.trials import Trials
+from speakerver.lists.trials import Trials
+from speakerver.util.arrays import Floats
 
 METRIC_LABELS = {
     "eer": "EER",

@@ -5,10 +5,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from speakerver.arrays import Ints, groups
 from speakerver.evaluation.analysis import Analysis
 from speakerver.evaluation.metrics import Curve
-from speakerver.evaluation.trials import numbered
+from speakerver.lists.trials import numbered
+from speakerver.util.arrays import Ints, groups
 
 _SECONDS_EDGES = (0.5, 1, 2, 4, 8)
 _SECONDS_LABELS = ("under 0.5 s", "0.5 to 1 s", "1 to 2 s", "2 to 4 s", "4 to 8 s", "8 s or more")

@@ -11,11 +11,11 @@ from pathlib import Path
 import numpy as np
 
 from speakerver import __version__
-from speakerver.arrays import FRAME_SIZE
+from speakerver.audio.speech import Quality
 from speakerver.errors import InputError
-from speakerver.evaluation.clips import Clip, Heard
-from speakerver.frontend.speech import Quality
-from speakerver.voiceprint import Sample
+from speakerver.lists.clips import Clip, Heard
+from speakerver.scoring.voiceprint import Sample
+from speakerver.util.arrays import FRAME_SIZE
 
 _CLIPS_PER_COMMIT = 64
 

@@ -6,15 +6,15 @@ from typing import Any
 
 import numpy as np
 
-from speakerver.background.calibration import DEFAULT_FAR
-from speakerver.background.pack import Pack
 from speakerver.evaluation import runner
 from speakerver.evaluation.analysis import Analysis
-from speakerver.evaluation.protocol import Protocol
+from speakerver.lists.protocol import Protocol
 from speakerver.mlp.trainer import Training
-from speakerver.options import DEFAULT_OPTIONS, EnrollmentOptions
-from speakerver.progress import Progress, silent
-from speakerver.workers import ALL_CORES, Workers
+from speakerver.packs.pack import Pack
+from speakerver.scoring.calibration import DEFAULT_FAR
+from speakerver.scoring.options import DEFAULT_OPTIONS, EnrollmentOptions
+from speakerver.util.progress import Progress, silent
+from speakerver.util.workers import ALL_CORES, Workers
 
 
 def evaluate(

@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator
 
-from speakerver.background.pack import Pack
 from speakerver.errors import InputError, some
-from speakerver.evaluation.protocol import Protocol
+from speakerver.lists.protocol import Protocol
+from speakerver.packs.pack import Pack
 
 
 def check_no_leak(protocol: Protocol, digests: dict[str, str]) -> None:

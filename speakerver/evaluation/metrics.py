@@ -5,7 +5,7 @@ from dataclasses import asdict, dataclass
 
 import numpy as np
 
-from speakerver.arrays import Bools, Floats, Ints
+from speakerver.util.arrays import Bools, Floats, Ints
 
 TARGET_PRIOR = 0.01
 _FALSE_ACCEPT_WEIGHT = (1 - TARGET_PRIOR) / TARGET_PRIOR

@@ -9,7 +9,7 @@ import jinja2
 from speakerver import __version__
 from speakerver.evaluation import breakdown, plots
 from speakerver.evaluation.analysis import METRIC_LABELS, Analysis
-from speakerver.files import replacing
+from speakerver.util.files import replacing
 
 
 def write_report(path: Path, systems: Sequence[Analysis], settings: Mapping[str, object]) -> None:

@@ -7,18 +7,19 @@ from typing import NamedTuple
 
 import numpy as np
 
-from speakerver import consistency, scoring
-from speakerver.arrays import Bools, Floats, groups
-from speakerver.background.pack import Pack
+from speakerver.engine import consistency
 from speakerver.errors import some
 from speakerver.evaluation import cache, guards
-from speakerver.evaluation.clips import Clip, Heard, hear_clips
-from speakerver.evaluation.protocol import Protocol
+from speakerver.lists.clips import Clip, Heard, hear_clips
+from speakerver.lists.protocol import Protocol
 from speakerver.mlp.trainer import Training
-from speakerver.options import DEFAULT_OPTIONS, EnrollmentOptions
-from speakerver.progress import Progress, silent, tracked
-from speakerver.voiceprint import Models, Sample
-from speakerver.workers import ALL_CORES, Workers
+from speakerver.packs.pack import Pack
+from speakerver.scoring import scorer
+from speakerver.scoring.options import DEFAULT_OPTIONS, EnrollmentOptions
+from speakerver.scoring.voiceprint import Models, Sample
+from speakerver.util.arrays import Bools, Floats, groups
+from speakerver.util.progress import Progress, silent, tracked
+from speakerver.util.workers import ALL_CORES, Workers
 
 _RECORDINGS_PER_BATCH = 24
 # An enrollment or a test takes a millisecond, so only many of them are worth a worker's start.
@@ -133,12 +134,12 @@ def enrolled_samples(protocol: Protocol, heard: dict[str, Heard]) -> list[list[S
 
 def _enroll(shared: tuple[Pack, EnrollmentOptions], samples: list[Sample]) -> _Enrolled:
     pack, options = shared
-    voiceprint, trained = scoring.make_voiceprint(pack, samples, options)
+    voiceprint, trained = scorer.make_voiceprint(pack, samples, options)
     return _Enrolled(voiceprint.model.rows[0], trained.training, bool(consistency.odd_ones(pack, samples)))
 
 
 def _score(pack: Pack, claims: tuple[Models, Sample]) -> Floats:
-    return scoring.scores(pack, *claims)
+    return scorer.scores(pack, *claims)
 
 
 def _digests(heard: dict[str, Heard]) -> dict[str, str]:

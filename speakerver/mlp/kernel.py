@@ -8,7 +8,7 @@ import math
 import numba
 import numpy as np
 
-from speakerver.arrays import Floats, Ints
+from speakerver.util.arrays import Floats, Ints
 
 _ONE, _HALF = np.float32(1), np.float32(0.5)
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.random import Generator
 
-from speakerver.arrays import Floats
+from speakerver.util.arrays import Floats
 
 HIDDEN_NODES = 2
 

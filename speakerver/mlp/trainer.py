@@ -6,9 +6,9 @@ from functools import cache
 
 import numpy as np
 
-from speakerver.arrays import Floats
 from speakerver.mlp.network import Network
 from speakerver.mlp.settings import Settings
+from speakerver.util.arrays import Floats
 
 # Rows padded with zeros to a multiple of this leave the compiled vector loops no slow remainder.
 _VECTOR_WIDTH = 32

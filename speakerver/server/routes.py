@@ -12,11 +12,11 @@ from fastapi import APIRouter, Depends, File, Query, UploadFile
 from fastapi.security import HTTPBearer
 from pydantic import BaseModel, Field
 
-from speakerver import workers
-from speakerver.background.calibration import DEFAULT_FAR, HIGHEST_FAR, LOWEST_FAR
 from speakerver.errors import InputError
 from speakerver.results import Enrollment, Identification, Speaker, Verification
+from speakerver.scoring.calibration import DEFAULT_FAR, HIGHEST_FAR, LOWEST_FAR
 from speakerver.server.throttle import Throttle
+from speakerver.util import workers
 from speakerver.verifier import Verifier
 
 decision_log = logging.getLogger("speakerver.decisions")

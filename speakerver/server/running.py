@@ -8,11 +8,11 @@ from contextlib import contextmanager
 import numpy as np
 import uvicorn
 
-from speakerver.arrays import SAMPLE_RATE
 from speakerver.errors import InputError
 from speakerver.mlp import trainer
 from speakerver.server.app import create_app
 from speakerver.server.routes import decision_log
+from speakerver.util.arrays import SAMPLE_RATE
 from speakerver.verifier import Verifier
 
 

@@ -6,8 +6,8 @@ import time
 from collections.abc import Callable
 
 from speakerver.errors import SpeakerverError
-from speakerver.names import name_key
 from speakerver.results import Decision
+from speakerver.store.names import name_key
 
 FREE_FAILURES = 5
 LONGEST_WAIT_SECONDS = 900

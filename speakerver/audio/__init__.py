@@ -1,0 +1,1 @@
+"""From a recording to the speech in it."""

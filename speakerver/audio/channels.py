@@ -1,0 +1,40 @@
+"""Choosing the channel to listen to. Channels are never mixed: a sum can cancel a voice, or blend two."""
+
+import numpy as np
+
+from speakerver.audio.speech import Speech
+from speakerver.util.arrays import Floats
+
+_DIFFERENT_BALANCE_DB = 8.0
+
+
+def choose_channel(detector: bytes, channels: Floats) -> Speech | None:
+    """Return the clearest channel with speech, or None if the channels carry different speech."""
+    heard = [Speech.find(detector, samples) for samples in _distinct(channels)]
+    spoken = [speech for speech in heard if speech.is_enough]
+    if len(spoken) < 2:
+        return max(heard, key=lambda speech: speech.seconds)
+    fullest = max(spoken, key=lambda speech: speech.seconds)
+    if any(_differ(fullest, other) for other in spoken):
+        return None
+    # A channel that holds only a faint trace of the voice can look clear, on the few frames where it is heard.
+    whole = [speech for speech in spoken if speech.seconds > 0.7 * fullest.seconds]
+    return max(whole, key=lambda speech: speech.quality().clarity_db)
+
+
+def _distinct(channels: Floats) -> list[Floats]:
+    """Drop exact copies, which is what most stereo files hold, to save their analysis."""
+    return [
+        samples for number, samples in enumerate(channels) if number == 0 or not np.array_equal(samples, channels[0])
+    ]
+
+
+def _differ(first: Speech, second: Speech) -> bool:
+    """One source keeps one balance between two channels. With two, it swings towards whoever is talking."""
+    levels = [10 * np.log10(speech.power[:, :50].sum(axis=1) + 1e-30) for speech in (first, second)]
+    balance = levels[0] - levels[1]
+    loud = [
+        speech.frames[level[speech.frames] >= np.percentile(level[speech.frames], 70)]
+        for speech, level in zip((first, second), levels, strict=True)
+    ]
+    return bool(np.percentile(balance[loud[0]], 75) - np.percentile(balance[loud[1]], 25) > _DIFFERENT_BALANCE_DB)

@@ -1,0 +1,1 @@
+"""Enrolling and deciding, with the checks that stand beside the score."""

@@ -1,1 +1,0 @@
-"""Making packs and calibrations from recordings. Enrolling and verifying need none of it."""

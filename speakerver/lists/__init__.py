@@ -1,0 +1,1 @@
+"""Folders of speakers, trial lists and protocols."""

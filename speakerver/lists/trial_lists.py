@@ -1,0 +1,203 @@
+"""Trial lists, enrollment lists and score files. The layout is settled for a whole file, never line by line."""
+
+import csv
+import math
+import unicodedata
+from collections.abc import Callable, Iterable, Sequence
+from pathlib import Path
+from typing import TypeVar
+
+import numpy as np
+
+from speakerver.errors import InputError
+from speakerver.lists.tables import Table, read_rows, read_table
+from speakerver.lists.trials import Trials
+from speakerver.util.arrays import Floats
+from speakerver.util.files import replacing
+
+T = TypeVar("T")
+
+_TARGET_LABELS = "target,tgt,1,1.0,true,yes,same,genuine".split(",")
+_IMPOSTOR_LABELS = "nontarget,non-target,non_target,non target,imp,impostor,0,0.0,-1,false,no,different".split(",")
+_LABELS = dict.fromkeys(_TARGET_LABELS, True) | dict.fromkeys(_IMPOSTOR_LABELS, False)
+_SIDES = {"a": 1, "b": 2, "1": 1, "2": 2}
+_CHANNEL_MARK = "#channel="
+_HEADER_ADVICE = "add a header row that names the columns: model, test, label, score"
+
+
+def read_trials(path: Path) -> Trials:
+    table = read_table(path, least_columns=3, is_value=_is_label)
+    label = _find_column(table, "label", _is_label, exclude=[])
+    return _trials(table, label, used=[label])
+
+
+def read_scores(path: Path, key: Trials | None = None) -> tuple[Trials, Floats]:
+    """Read scores with their labels, or match them to `key`, where a trial with no score gets minus infinity."""
+    table = read_table(path, least_columns=3, is_value=lambda cell: _is_score(cell) or _is_label(cell))
+    score = _score_column(table)
+    scores = np.fromiter(_parsed(table, score, _score, "a number"), float, len(table.lines))
+    if key is None:
+        if len(table.columns) < 4:
+            raise InputError(f"{path} has no labels: give the trial list with --trials")
+        label = _find_column(table, "label", _is_label, exclude=[score])
+        return _trials(table, label, used=[label, score]), scores
+
+    labels = [c for c, cells in enumerate(table.columns) if c != score and all(map(_is_label, set(cells)))]
+    models, tests, _ = _name_columns(table, used=[score, *labels[: len(table.columns) - 3]])
+    listed = _without_sides(list(zip(models, tests, strict=True)))
+    by_trial: dict[tuple[str, str], float] = {}
+    for row, (trial, value) in enumerate(zip(listed, scores.tolist(), strict=True)):
+        if by_trial.setdefault(trial, value) != value:
+            raise table.error(row, f"a second, different score for {' '.join(trial)}; keep one")
+    names = _without_sides(key.names())
+    if not any(trial in by_trial for trial in names):
+        raise InputError(
+            f"no trial of the list has a score in {path}: the model and test names must be the same in both"
+        )
+    return key, np.array([by_trial.get(trial, -math.inf) for trial in names])
+
+
+def read_enrollments(path: Path, wanted: Iterable[str] = ()) -> dict[str, list[str]]:
+    """Read `model clip...` rows; a model may have several. A title reads as a model that is not `wanted`."""
+    wanted = set(wanted)
+    spellings = {_spelling(name): name for name in wanted}
+    header, rows = read_rows(path, least_columns=2)
+    layout = Table(path, [], [], header)
+    model, clip, side = layout.column_for("model") or 0, layout.column_for("test"), layout.column_for("side")
+    # Under a header, only the clip column and its like (clip2, or no heading) hold clips.
+    stem = header[clip].rstrip("0123456789 _") if header and clip is not None else ""
+    other = {c for c, heading in enumerate(header or []) if heading and not heading.startswith(stem)} | {model}
+    enrollments: dict[str, list[str]] = {}
+    for line, cells in rows:
+        clips = [cell for c, cell in enumerate(cells) if cell and c not in other]
+        if len(cells) <= max(model, side or 0) or (side is not None and cells[side].casefold() not in _SIDES):
+            raise InputError(f"{path}, line {line}: the row needs a model and, under a side heading, a or b")
+        if cells[model] not in wanted and (meant := spellings.get(_spelling(cells[model]))):
+            raise InputError(f"{path}, line {line}: the trials spell {cells[model]!r} as {meant!r}; use one spelling")
+        if side is not None:
+            clips = [_on_side(name, cells[side]) for name in clips]
+        enrollments.setdefault(cells[model], []).extend(clips)
+    return {name: list(dict.fromkeys(clips)) for name, clips in enrollments.items()}
+
+
+def split_channel(name: str) -> tuple[str, int | None]:
+    """Take a clip's name apart into the recording and the channel that a `side` column chose."""
+    recording, mark, channel = name.rpartition(_CHANNEL_MARK)
+    return (recording, int(channel)) if mark and channel.isdecimal() else (name, None)
+
+
+def write_rows(path: Path, rows: Iterable[Sequence[str]]) -> None:
+    """Write rows apart by spaces, with quotes only around names that need them."""
+    with replacing(path) as unfinished, unfinished.open("w", encoding="utf-8", newline="") as file:
+        csv.writer(file, delimiter=" ", lineterminator="\n").writerows(rows)
+
+
+def write_scores(path: Path, trials: Trials, scores: Floats) -> None:
+    rows = zip(_without_sides(trials.names()), scores.tolist(), strict=True)
+    write_rows(path, ((*names, repr(score)) for names, score in rows))
+
+
+def _trials(table: Table, label: int, used: list[int]) -> Trials:
+    is_target = list(
+        _parsed(table, label, lambda cell: _LABELS[cell.casefold()], "a label such as target, nontarget, 1 or 0")
+    )
+    models, tests, others = _name_columns(table, used)
+    extra = {table.header[c] if table.header else f"column {c + 1}": table.columns[c] for c in others}
+    trials = Trials.of(models, tests, is_target, extra)
+    pairs = trials.models * len(trials.test_names) + trials.tests
+    contradicted = np.flatnonzero(~trials.is_target & np.isin(pairs, pairs[trials.is_target]))
+    if len(contradicted):
+        raise table.error(contradicted[0], "this trial is also listed as a target; keep the right label")
+    return trials
+
+
+def _name_columns(table: Table, used: list[int]) -> tuple[list[str], list[str], list[int]]:
+    """Return each row's model and test, and the columns left over."""
+    model, test, side = (table.column_for(role) for role in ("model", "test", "side"))
+    free = [c for c, cells in enumerate(table.columns) if c not in (*used, model, test) and any(cells)]
+    if len(free) < [model, test].count(None):
+        raise table.error(0, f"a trial needs a model and a test; {_HEADER_ADVICE}")
+    model = free.pop(0) if model is None else model
+    test = free.pop(0) if test is None else test
+    for column in (model, test):
+        if "" in table.columns[column]:
+            raise table.error(table.columns[column].index(""), "the model or the test is empty; fill it in")
+    tests = table.columns[test]
+    # A "channel" column may as well hold conditions, such as phone and studio.
+    if side is not None and all(cell.casefold() in _SIDES for cell in set(table.columns[side])):
+        tests = [_on_side(name, cell) for name, cell in zip(tests, table.columns[side], strict=True)]
+    return table.columns[model], tests, free
+
+
+def _spelling(name: str) -> str:
+    return unicodedata.normalize("NFKC", name).casefold().rstrip(".")
+
+
+def _without_sides(trials: list[tuple[str, str]]) -> list[tuple[str, str]]:
+    """Name the tests as the list does, unless only their side tells two trials apart."""
+    if not any(_CHANNEL_MARK in test for _, test in trials):
+        return trials
+    bare = [(model, split_channel(test)[0]) for model, test in trials]
+    return bare if len(set(bare)) == len(set(trials)) else trials
+
+
+def _on_side(name: str, side: str) -> str:
+    return f"{name}{_CHANNEL_MARK}{_SIDES[side.casefold()]}"
+
+
+def _score_column(table: Table) -> int:
+    labels = [
+        c for c, cells in enumerate(table.columns) if _mostly(cells, _is_label) and all(map(_is_label, set(cells)))
+    ]
+    # Speakers and clips may have whole numbers for names.
+    whole = [c for c, cells in enumerate(table.columns) if all(map(str.isdecimal, cells))]
+    numeric = [c for c, cells in enumerate(table.columns) if _mostly(cells, _is_score)]
+    exclude = next((columns for columns in (labels + whole, labels) if set(numeric) - set(columns)), [])
+    return _find_column(table, "score", _is_score, exclude=exclude)
+
+
+def _find_column(table: Table, role: str, fits: Callable[[str], bool], exclude: list[int]) -> int:
+    if (named := table.column_for(role)) is not None:
+        return named
+    likely = [c for c, cells in enumerate(table.columns) if c not in exclude and _mostly(cells, fits)]
+    if len(likely) > 1:
+        likely = [c for c in likely if all(map(fits, set(table.columns[c])))] or likely
+    if len(likely) > 1 and role == "label":
+        likely = [c for c in likely if not _mostly(table.columns[c], _is_score)] or likely
+    if not likely:
+        examples = "target, nontarget, 1 or 0" if role == "label" else "0.25"
+        raise table.error(0, f"no column holds the {role}s, such as {examples}; {_HEADER_ADVICE}")
+    if len(likely) > 1:
+        raise table.error(0, f"columns {likely[0] + 1} and {likely[1] + 1} could both be the {role}; {_HEADER_ADVICE}")
+    return likely[0]
+
+
+def _mostly(cells: list[str], fits: Callable[[str], bool]) -> bool:
+    sample = cells[:: 1 + len(cells) // 1000]
+    return sum(map(fits, sample)) >= len(sample) / 2
+
+
+def _parsed(table: Table, column: int, parse: Callable[[str], T], expected: str) -> Iterable[T]:
+    for row, cell in enumerate(table.columns[column]):
+        try:
+            yield parse(cell)
+        except (KeyError, ValueError):
+            raise table.error(row, f"{cell!r} is not {expected}") from None
+
+
+def _is_label(cell: str) -> bool:
+    return cell.casefold() in _LABELS
+
+
+def _score(cell: str) -> float:
+    """Read a decimal point or comma. NaN, a tool's mark of a failed trial, is no score."""
+    value = float(cell.replace(",", ".").replace("\N{MINUS SIGN}", "-").replace("_", " "))
+    return -math.inf if math.isnan(value) else min(value, 1e300)
+
+
+def _is_score(cell: str) -> bool:
+    try:
+        _score(cell)
+    except ValueError:
+        return False
+    return True

@@ -1,0 +1,1 @@
+"""The pack: its format, and how one is built or downloaded."""
