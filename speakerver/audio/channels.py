@@ -2,24 +2,33 @@
 
 import numpy as np
 
+from speakerver.audio import quality
 from speakerver.audio.speech import Speech
 from speakerver.util.arrays import Floats
+from speakerver.util.onnx import OnnxNetwork
 
 _DIFFERENT_BALANCE_DB = 8.0
 
 
-def choose_channel(detector: bytes, channels: Floats) -> Speech | None:
-    """Return the clearest channel with speech, or None if the channels carry different speech."""
-    heard = [Speech.find(detector, samples) for samples in _distinct(channels)]
-    spoken = [speech for speech in heard if speech.is_enough]
+def sides_of(detector: OnnxNetwork, channels: Floats) -> list[Speech]:
+    """Return the clearest channel or, if the channels carry different speech, each one that has any."""
+    found = [Speech.find(detector, samples) for samples in _distinct(channels)]
+    spoken = [speech for speech in found if speech.is_enough]
     if len(spoken) < 2:
-        return max(heard, key=lambda speech: speech.seconds)
+        return [max(found, key=lambda speech: speech.seconds)]
     fullest = max(spoken, key=lambda speech: speech.seconds)
     if any(_differ(fullest, other) for other in spoken):
-        return None
+        return spoken
     # A channel that holds only a faint trace of the voice can look clear, on the few frames where it is heard.
     whole = [speech for speech in spoken if speech.seconds > 0.7 * fullest.seconds]
-    return max(whole, key=lambda speech: speech.quality().clarity_db)
+    return [max(whole, key=lambda speech: quality.measure(speech).clarity_db)]
+
+
+def without_crosstalk(sides: list[Speech]) -> list[Speech]:
+    """Drop from each side the frames that are only a faint trace of another side."""
+    loudness = np.array([speech.power.mean(axis=1) for speech in sides])
+    is_own = loudness >= loudness.max(axis=0) / 10 ** (_DIFFERENT_BALANCE_DB / 10)
+    return [speech.only(speech.frames[own[speech.frames]]) for speech, own in zip(sides, is_own, strict=True)]
 
 
 def _distinct(channels: Floats) -> list[Floats]:

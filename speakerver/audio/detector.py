@@ -3,8 +3,8 @@
 import numpy as np
 
 from speakerver.audio.spectrum import FRAMES_PER_SECOND, speech_level
-from speakerver.util import onnx
 from speakerver.util.arrays import Bools, Floats
+from speakerver.util.onnx import OnnxNetwork
 
 FRAMES_PER_LOGIT = 4
 _WINDOW_FRAMES = 3000
@@ -13,19 +13,22 @@ SURE_LOGIT = 2.0
 _MOMENT_FRAMES = 12
 
 
-def speech_logits(detector: bytes, power: Floats) -> Floats:
+def speech_logits(detector: OnnxNetwork, power: Floats) -> Floats:
     """Return the log-odds of speech in each frame of `power`, `(frames, 64)`."""
     logits = np.empty(len(power), np.float32)
     for start in range(0, len(power), _WINDOW_FRAMES):
         first, stop = max(0, start - _CONTEXT_FRAMES), min(start + _WINDOW_FRAMES, len(power))
-        window = onnx.run(detector, power[first : stop + _CONTEXT_FRAMES])
+        window = detector.run(power[first : stop + _CONTEXT_FRAMES])
         logits[start:stop] = np.repeat(window, FRAMES_PER_LOGIT)[start - first : stop - first]
     return logits
 
 
-def find_speech(detector: bytes, power: Floats) -> Bools:
+def find_speech(detector: OnnxNetwork, power: Floats) -> Bools:
     """Mark each run of likely speech in which the detector is sure at some point."""
-    logits = speech_logits(detector, power)
+    return speech_by_logits(speech_logits(detector, power), power)
+
+
+def speech_by_logits(logits: Floats, power: Floats) -> Bools:
     likely = (logits > 0) & power.any(axis=1)
     if not _is_convincing(logits, likely, power.mean(axis=1)):
         return np.zeros_like(likely)

@@ -14,7 +14,7 @@ FFT_SIZE = 512
 FRAMES_PER_SECOND = SAMPLE_RATE // HOP
 PRE_EMPHASIS = 0.97
 BANDS = 64
-LOWEST_HERTZ = 20.0
+LOWEST_HERTZ, HIGHEST_HERTZ = 20.0, SAMPLE_RATE / 2
 BIN_HERTZ = np.linspace(0, SAMPLE_RATE / 2, FFT_SIZE // 2 + 1)
 
 # Small enough to stay in the processor's cache, and to keep memory flat on long recordings.
@@ -27,27 +27,34 @@ def frame_count(samples: Floats) -> int:
     return max(0, 1 + (len(samples) - WINDOW) // HOP)
 
 
-def mel_power(samples: Floats, *, bands: int = BANDS, taper: Taper = "povey", keep: Ints | None = None) -> Floats:
+def mel_power(
+    samples: Floats,
+    *,
+    bands: int = BANDS,
+    highest_hertz: float = HIGHEST_HERTZ,
+    taper: Taper = "povey",
+    keep: Ints | None = None,
+) -> Floats:
     """Return the power in each band, `(frames, bands)`, of all frames or of those numbered in `keep`."""
-    return band_power(samples, _usual_filters(bands), taper=taper, keep=keep)
-
-
-def band_power(samples: Floats, filters: Floats, *, taper: Taper = "povey", keep: Ints | None = None) -> Floats:
-    """Like `mel_power`, through any `filters`, `(FFT bins, bands)`."""
     keep = np.arange(frame_count(samples)) if keep is None else keep
-    power = np.empty((len(keep), filters.shape[1]), np.float32)
-    padded = np.zeros((min(len(keep), _BLOCK_FRAMES), FFT_SIZE), np.float32)
+    power = np.empty((len(keep), bands), np.float32)
     for start in range(0, len(keep), _BLOCK_FRAMES):
         block = slice(start, start + _BLOCK_FRAMES)
-        frames = sliding_window_view(samples, WINDOW)[::HOP][keep[block]]
-        frames -= frames.mean(axis=1, keepdims=True)
-        frames[:, 1:] -= PRE_EMPHASIS * frames[:, :-1]
-        frames[:, 0] *= 1 - PRE_EMPHASIS
-        # NumPy's FFT is nine times as fast when it has a norm, which keeps it in single precision, and need not pad.
-        np.multiply(frames, FFT_SIZE * _taper(taper), out=padded[: len(frames), :WINDOW])
-        spectrum = np.fft.rfft(padded[: len(frames)], norm="forward")
-        power[block] = (spectrum.real**2 + spectrum.imag**2) @ filters
+        power[block] = power_spectrum(samples, keep[block], taper) @ mel_filters(bands, highest_hertz)
     return power
+
+
+def power_spectrum(samples: Floats, keep: Ints, taper: Taper = "povey") -> Floats:
+    """Return `(frames, FFT bins)` for the frames numbered in `keep`."""
+    frames = sliding_window_view(samples, WINDOW)[::HOP][keep]
+    frames -= frames.mean(axis=1, keepdims=True)
+    frames[:, 1:] -= PRE_EMPHASIS * frames[:, :-1]
+    frames[:, 0] *= 1 - PRE_EMPHASIS
+    # NumPy's FFT is nine times as fast when it has a norm, which keeps it in single precision, and need not pad.
+    padded = np.zeros((len(keep), FFT_SIZE), np.float32)
+    np.multiply(frames, FFT_SIZE * _taper(taper), out=padded[:, :WINDOW])
+    spectrum = np.fft.rfft(padded, norm="forward")
+    return np.asarray(spectrum.real**2 + spectrum.imag**2)
 
 
 def speech_level(power: Floats) -> np.float32:
@@ -62,27 +69,23 @@ def relative_log(power: Floats) -> Floats:
     return logs
 
 
-def band_edges(bands: int = BANDS) -> Floats:
-    """Return the `bands + 2` corner frequencies of the triangular filters, in hertz."""
-    return 700 * np.expm1(np.linspace(_mel(LOWEST_HERTZ), _mel(SAMPLE_RATE / 2), bands + 2))
+def band_centres(bands: int = BANDS, highest_hertz: float = HIGHEST_HERTZ) -> Floats:
+    """Return the peak of each triangular filter, in hertz."""
+    return 700 * np.expm1(np.linspace(_mel(LOWEST_HERTZ), _mel(highest_hertz), bands + 2))[1:-1]
 
 
-def mel_filters(hertz: Floats, bands: int = BANDS) -> Floats:
-    """Return each band's weight at these frequencies, `(frequencies, bands)`."""
-    # Kaldi's triangles are straight in mel; librosa's are straight in hertz, and so do not suit pretrained encoders.
-    corners = _mel(band_edges(bands))
-    distance = np.abs(_mel(hertz)[:, None] - corners[1:-1]) / (corners[1] - corners[0])
-    return np.maximum(0, 1 - distance)
+@cache
+def mel_filters(bands: int = BANDS, highest_hertz: float = HIGHEST_HERTZ) -> Floats:
+    """Return `(FFT bins, bands)`, in double precision: the last bit of a product depends on how many threads share it.
+
+    Kaldi's triangles are straight in mel; librosa's are straight in hertz, and so do not suit pretrained encoders.
+    """
+    centres = _mel(band_centres(bands, highest_hertz))
+    return np.maximum(0, 1 - np.abs(_mel(BIN_HERTZ)[:, None] - centres) / (centres[1] - centres[0]))
 
 
 def _mel(hertz: Floats | float) -> Floats:
     return np.log1p(np.asarray(hertz) / 700)
-
-
-@cache
-def _usual_filters(bands: int) -> Floats:
-    # In double precision, because the last bit of a matrix product depends on how many threads share it.
-    return mel_filters(BIN_HERTZ, bands)
 
 
 @cache

@@ -1,5 +1,6 @@
 """Running one function over many items: in this process, on local cores, or on a Dask cluster."""
 
+import os
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
@@ -48,17 +49,30 @@ class Workers:
             return
         pool = _on_cluster(self.cluster, function, shared) if self.cluster else _on_cores(jobs, function, shared)
         with pool as (submit, workers):
-            # A short queue keeps memory flat however many items there are.
-            queue: deque[Any] = deque()
-            for batch in batches:
-                queue.append(submit(batch))
-                if len(queue) > _BATCHES_AHEAD_PER_WORKER * workers:
-                    yield from queue.popleft().result()
-            while queue:
-                yield from queue.popleft().result()
+            yield from chain.from_iterable(_in_order(submit, batches, _BATCHES_AHEAD_PER_WORKER * workers))
 
 
-ALL_CORES = Workers()
+ALL_CORES, ONE_CORE = Workers(), Workers(1)
+
+
+def on_threads(function: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
+    """Yield the results in order, for work that lets go of the interpreter's lock. Only a few items wait at a time."""
+    from concurrent.futures import ThreadPoolExecutor
+
+    count = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    with ThreadPoolExecutor(count) as threads:
+        yield from _in_order(lambda item: threads.submit(function, item), items, count + 1)
+
+
+def _in_order(submit: Callable[[Any], Any], items: Iterable[Any], most_waiting: int) -> Iterator[Any]:
+    """A short queue keeps memory flat however many items there are."""
+    queue: deque[Any] = deque()
+    for item in items:
+        queue.append(submit(item))
+        if len(queue) > most_waiting:
+            yield queue.popleft().result()
+    while queue:
+        yield queue.popleft().result()
 
 
 def cores() -> int:
@@ -77,7 +91,7 @@ def _on_cores(jobs: int, function: Callable[..., Any], shared: object) -> Iterat
     try:
         yield partial(executor.submit, _run_with_kept, function), jobs
     except loky.BrokenProcessPool as error:
-        raise SpeakerverError("a worker process died, perhaps for lack of memory: try fewer --jobs") from error
+        raise SpeakerverError("a worker process died, perhaps for lack of memory: use fewer jobs") from error
     finally:
         executor.shutdown(kill_workers=True)
 

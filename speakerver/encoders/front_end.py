@@ -1,0 +1,61 @@
+"""A front end: all that lies between decoded audio and segments."""
+
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from speakerver.audio import augmentation, screen
+from speakerver.audio.screen import Problem
+from speakerver.audio.spectrum import FRAMES_PER_SECOND
+from speakerver.audio.speech import MIN_SPEECH_SECONDS, Speech
+from speakerver.encoders.encoder import Encoder
+from speakerver.encoders.segments import Segment, Segmentation
+from speakerver.util.arrays import Floats, Ints
+from speakerver.util.onnx import OnnxNetwork
+
+_EXCERPT_FRAMES = 100
+
+
+@dataclass(frozen=True)
+class FrontEnd:
+    detector: OnnxNetwork
+    encoder: Encoder
+    segmentation: Segmentation = field(default_factory=Segmentation)
+    screen: OnnxNetwork | None = None
+    augments_enrollment: bool = False
+
+    def problem(self, speech: Speech) -> Problem | None:
+        """Return the reason that this speech cannot be scored, if there is one."""
+        if not speech.is_enough:
+            return too_little_speech(speech.seconds)
+        return screen.oddity(self.screen, speech) if self.screen else None
+
+    def segments(self, speech: Speech) -> list[Segment]:
+        return [self.segment(speech, frames) for frames in self.segmentation.cut(speech.frames)]
+
+    def segment(self, speech: Speech, frames: Ints) -> Segment:
+        start, end, seconds = (int(count) / FRAMES_PER_SECOND for count in (frames[0], frames[-1] + 1, len(frames)))
+        return Segment(start, end, seconds, self.encoder.vectors(self.encoder.features.power(speech, frames)))
+
+    def through_other_channels(self, speech: Speech) -> list[Floats]:
+        """Return the vectors of a second of the speech over a telephone line, and of another second in noise."""
+        if not self.augments_enrollment:
+            return []
+        features, rng = self.encoder.features, np.random.default_rng(len(speech.frames))
+        excerpts = speech.frames[:_EXCERPT_FRAMES], speech.frames[-_EXCERPT_FRAMES:]
+        first, last = (features.power(speech, frames) for frames in excerpts)
+        on_line = first * augmentation.line_gain(features.centres, rng) ** 2
+        noisy = last + augmentation.noise_power(last, features.centres, rng, snr_db=10)
+        return [self.encoder.vectors(power.astype(np.float32)) for power in (on_line, noisy)]
+
+    def close(self) -> None:
+        for network in (self.detector, self.encoder.network, self.screen):
+            if network:
+                network.close()
+
+
+def too_little_speech(seconds: float) -> Problem:
+    amount = f"{seconds:.2f} s, and {MIN_SPEECH_SECONDS} s is the least"
+    return Problem(
+        "too_little_speech", f"too little speech ({amount}): speak for a few seconds, close to the microphone"
+    )
