@@ -1,27 +1,34 @@
-"""The compiled training loop.
+"""The training loop. Python runs it as it stands, and `compiled.py` has numba compile the same lines.
 
 "LS" numbers the equations of the local-step paper (Lee and Choi), "EML" those of Semnani and Holt.
 """
 
 import math
 
-import numba
-import numpy as np
-
 from speakerver.util.arrays import Floats, Ints
 
-_ONE, _HALF = np.float32(1), np.float32(0.5)
+
+def weighted_sum(inputs: Floats, weights: Floats) -> float:
+    return float(inputs.dot(weights))
 
 
-@numba.njit(cache=True, nogil=True, fastmath=True, error_model="numpy")
+def adjust(weights: Floats, step: Floats, inputs: Floats, gain: float, momentum: float) -> None:
+    step[:] = gain * inputs + momentum * step  # EML 3
+    weights += step
+
+
+def sigmoid(net: float) -> float:
+    return 1 / (1 + math.exp(-net if net > -30 else 30))  # EML 2
+
+
 def run_epochs(
     patterns: Floats,
     desired: Floats,
     hidden: Floats,
     output: Floats,
     eml: bool,
-    rate: np.float32,
-    momentum: np.float32,
+    rate: float,
+    momentum: float,
     objective: float,
     psi: float,
     longest_rest: int,
@@ -39,9 +46,8 @@ def run_epochs(
     and its counts of fully learned and skipped patterns. The arrays from `hidden_step` on are zeroed working space:
     allocating them here would double the time to compile.
     """
-    count, inputs = patterns.shape
-    nodes = len(hidden)
-    activation[nodes] = _ONE
+    count, nodes = len(patterns), len(hidden)
+    activation[nodes] = 1
     wake_all = False
     for epoch in range(len(history)):
         total, full, skipped = 0.0, 0, 0
@@ -50,36 +56,28 @@ def run_epochs(
                 total += energy[n]
                 continue
 
-            net = output[nodes]
+            pattern = patterns[n]
             for j in range(nodes):
-                x = np.float32(0)
-                for i in range(inputs):
-                    x += patterns[n, i] * hidden[j, i]
-                activation[j] = _ONE / (_ONE + math.exp(-x if x > -30 else np.float32(30)))  # EML 2
-                net += activation[j] * output[j]
-            y = _ONE / (_ONE + math.exp(-net if net > -30 else np.float32(30)))
+                activation[j] = sigmoid(weighted_sum(pattern, hidden[j]))
+            y = sigmoid(weighted_sum(activation, output))
             miss = desired[n] - y
-            energy[n] = _HALF * miss * miss
+            energy[n] = miss * miss / 2
             total += energy[n]
 
             if energy[n] < psi:  # LS 3
                 skipped += 1
                 # The longer a pattern stays behind the boundary, the longer it is left alone.
-                rest[n] = 2 * rest[n] + 1 if 2 * rest[n] < longest_rest else longest_rest
+                rest[n] = min(2 * rest[n] + 1, longest_rest)
                 wakes_at[n] = epoch + 1 + rest[n]
                 continue
             full += 1
             rest[n] = wakes_at[n] = 0
 
-            delta = miss if eml else miss * y * (_ONE - y)  # EML 9, or EML 4
+            delta = miss if eml else miss * y * (1 - y)  # EML 9, or EML 4
             for j in range(nodes):
-                hidden_delta = activation[j] * (_ONE - activation[j]) * delta * output[j]  # EML 5
-                for i in range(inputs):
-                    hidden_step[j, i] = rate * hidden_delta * patterns[n, i] + momentum * hidden_step[j, i]  # EML 3
-                    hidden[j, i] += hidden_step[j, i]
-            for j in range(nodes + 1):
-                output_step[j] = rate * delta * activation[j] + momentum * output_step[j]
-                output[j] += output_step[j]
+                hidden_delta = activation[j] * (1 - activation[j]) * delta * output[j]  # EML 5
+                adjust(hidden[j], hidden_step[j], pattern, rate * hidden_delta, momentum)
+            adjust(output, output_step, activation, rate * delta, momentum)
 
         history[epoch, 0] = total / count  # LS 1
         history[epoch, 1] = full

@@ -1,10 +1,9 @@
 """How a network is trained."""
 
-import math
 from dataclasses import dataclass, replace
 from typing import Literal
 
-from speakerver.errors import InputError
+from speakerver.errors import InputError, quoted
 
 Rule = Literal["bp", "eml"]
 
@@ -33,11 +32,13 @@ class Settings:
             ("skip_lambda", 0 <= self.skip_lambda <= 1, "from 0 to 1"),
         ):
             if not valid:
-                raise InputError(f"{name.replace('_', ' ')} must be {expected}, not {getattr(self, name)!r}")
+                raise InputError(f"{name.replace('_', ' ')} must be {expected}, not {quoted(getattr(self, name))}")
 
     def with_rule(self, rule: Rule) -> "Settings":
         """Change the rule and keep the step size: EML's error derivatives are at least four times BP's."""
-        factor = math.pow(4, (rule == "bp") - (self.rule == "bp"))
+        if rule == self.rule:
+            return self
+        factor = 4 if rule == "bp" else 1 / 4
         return replace(self, rule=rule, learning_rate=self.learning_rate * factor)
 
 

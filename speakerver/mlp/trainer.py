@@ -1,17 +1,21 @@
 """Online backpropagation with local-step skipping."""
 
 import time
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, replace
 from functools import cache
 
 import numpy as np
 
+from speakerver.mlp import kernel
 from speakerver.mlp.network import Network
 from speakerver.mlp.settings import Settings
 from speakerver.util.arrays import Floats
 
 # Rows padded with zeros to a multiple of this leave the compiled vector loops no slow remainder.
-_VECTOR_WIDTH = 32
+_VECTOR_WIDTH = 16
+# Python trains on this many patterns in the time that numba takes to load. Both give the same weights.
+_patterns_left_to_python = 60_000
 
 
 @dataclass(frozen=True)
@@ -37,37 +41,59 @@ class Trained:
 
 def train(start: Network, patterns: Floats, desired: Floats, settings: Settings) -> Trained:
     """Learn `desired` (0 or 1) from `patterns`, `(patterns, inputs)`, which every epoch presents in the given order."""
-    load_kernel()
-    return _train(start, patterns, desired, settings)
+    global _patterns_left_to_python
+    if (epochs := min(_patterns_left_to_python // len(patterns), settings.epoch_limit)) > 0:
+        trained = _train(kernel.run_epochs, start, patterns, desired, replace(settings, epoch_limit=epochs))
+        _patterns_left_to_python -= trained.training.epochs * len(patterns)
+        if trained.training.converged or epochs == settings.epoch_limit:
+            return trained
+    return _train(load_kernel(), start, patterns, desired, settings)
 
 
 @cache
-def load_kernel() -> None:
-    """Run the kernel once, so that no reported time includes loading or compiling it."""
-    _train(Network(np.zeros((1, 2)), np.zeros(2)), np.zeros((1, 1)), np.zeros(1), Settings(epoch_limit=1))
+def load_kernel() -> Callable[..., int]:
+    """Switch to the compiled kernel, and run it once, so that no reported time includes loading it."""
+    global _patterns_left_to_python
+    from speakerver.mlp.compiled import run_epochs
+
+    _train(run_epochs, Network(np.zeros((1, 2)), np.zeros(2)), np.zeros((1, 1)), np.zeros(1), Settings(epoch_limit=1))
+    _patterns_left_to_python = 0
+    return run_epochs
 
 
-def _train(start: Network, patterns: Floats, desired: Floats, settings: Settings) -> Trained:
-    from speakerver.mlp.kernel import run_epochs  # numba takes longer to import than a verification takes
-
+def _train(
+    run_epochs: Callable[..., int], start: Network, patterns: Floats, desired: Floats, settings: Settings
+) -> Trained:
+    """Work in double precision, so that the order of a sum does not reach the single precision that is kept."""
     count, inputs = patterns.shape
     width = -(-(inputs + 1) // _VECTOR_WIDTH) * _VECTOR_WIDTH
-    with_bias, hidden = np.zeros((count, width), np.float32), np.zeros((len(start.hidden), width), np.float32)
+    with_bias, hidden = np.zeros((count, width)), np.zeros((len(start.hidden), width))
     with_bias[:, :inputs], with_bias[:, inputs] = patterns, 1
-    hidden[:, : inputs + 1], output = start.hidden, start.output.astype(np.float32)
+    hidden[:, : inputs + 1], output = start.hidden, start.output.astype(np.float64)
     history = np.empty((settings.epoch_limit, 3))
-    psi = settings.skip_lambda * settings.objective  # LS 5
-    arguments = (
-        *(with_bias, desired.astype(np.float32), hidden, output),
-        *(settings.rule == "eml", np.float32(settings.learning_rate), np.float32(settings.momentum)),
-        *(float(settings.objective), float(psi), settings.longest_rest),
-        *(np.zeros_like(hidden), np.zeros_like(output), np.zeros_like(output)),
-        *(np.zeros(count, np.float32), np.zeros(count, np.int64), np.zeros(count, np.int64), history),
-    )
     started = time.perf_counter()
-    epochs = run_epochs(*arguments)
+    epochs = run_epochs(
+        patterns=with_bias,
+        desired=desired.astype(np.float64),
+        hidden=hidden,
+        output=output,
+        eml=settings.rule == "eml",
+        rate=float(settings.learning_rate),
+        momentum=float(settings.momentum),
+        objective=float(settings.objective),
+        psi=float(settings.skip_lambda * settings.objective),  # LS 5
+        longest_rest=settings.longest_rest,
+        hidden_step=np.zeros_like(hidden),
+        output_step=np.zeros_like(output),
+        activation=np.zeros_like(output),
+        energy=np.zeros(count),
+        rest=np.zeros(count, np.int64),
+        wakes_at=np.zeros(count, np.int64),
+        history=history,
+    )
     seconds = time.perf_counter() - started
-    energy, full, skipped = history[:epochs].T
+    energy, full, skipped = history[:epochs].T.copy()
     converged = bool(energy[-1] < settings.objective and full[-1] + skipped[-1] == count)
     training = Training(epochs, int(full.sum()), int(skipped.sum()), converged, seconds)
-    return Trained(Network(hidden[:, : inputs + 1], output), training, energy, full)
+    network = Network(hidden[:, : inputs + 1].astype(np.float32), output.astype(np.float32))
+    return Trained(network, training, energy, full)

@@ -1,80 +1,91 @@
-"""From evidence to a log-likelihood ratio, and from a false-accept rate to a threshold."""
+"""A pack's calibration: from evidence to a log-likelihood ratio, and the threshold where there is no company."""
 
 import math
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from numbers import Real
 
 import numpy as np
 
-from speakerver.audio.speech import Quality
-from speakerver.errors import InputError
+from speakerver.errors import InputError, quoted
+from speakerver.scoring.evidence import Evidence
 from speakerver.util.arrays import Floats
 
 DEFAULT_FAR = 0.01
 LOWEST_FAR, HIGHEST_FAR = 1e-9, 0.5
 
-# The columns of an evidence matrix.
-MLP, COSINE, NORMALISED_COSINE = range(3)
-# After the three scores come each side's mean cosine to its nearest strangers, then each side's quality terms.
-DIRECT_COLUMNS = 5
-ENROLLED_QUALITY, TEST_QUALITY = slice(5, 9), slice(9, 13)
-EVIDENCE_COLUMNS = 13
-WHOLE_RANGE = (-1.0, 1.5)
+MLP_WEIGHT = 0.012
 
-
-def quality_terms(quality: Quality) -> list[float]:
-    """Return shortness, narrowness, noisiness and strangeness. All get bounds, so odd audio cannot push a score far."""
-    shortness = math.log(10 / min(max(quality.seconds, 0.25), 10)) / math.log(40)
-    noisiness = min(max((30 - quality.clarity_db) / 18, 0), 1)
-    return [shortness, quality.narrowness, noisiness, 4 * quality.strangeness]
-
-
-def regressors(evidence: Floats, strangeness_range: Sequence[float]) -> Floats:
-    """Return what the weights multiply, `(trials, terms)`: the scores, and how quality shifts and scales them."""
-    enrolled, test = evidence[:, ENROLLED_QUALITY].copy(), evidence[:, TEST_QUALITY].copy()
-    for terms in (enrolled, test):
-        terms[:, -1] = terms[:, -1].clip(min(strangeness_range), max(strangeness_range))
-    # A flaw on both sides makes all voices alike, where the same flaw on one side makes them all differ.
-    flaws = np.hstack([enrolled, test, enrolled * test])
-    return np.hstack([evidence[:, :DIRECT_COLUMNS], flaws, flaws * evidence[:, [NORMALISED_COSINE]] / 5])
-
-
-@dataclass(frozen=True)
-class Threshold:
-    value: float
-    extrapolated: bool
+Weights = Mapping[str, float]
+"""By term: the name of a measure, or a product such as `enrolled_narrowness*test_narrowness`."""
 
 
 @dataclass(frozen=True)
 class Calibration:
-    weights: list[float]
+    weights: Weights
     bias: float
-    fars: list[float]
+    slope: float
+    """How fast the score rises with the similarity."""
+    crowding_weight: float
+    """How much of the two sides' crowding the similarity leaves out."""
+    fars: Sequence[float]
     """Falling false-accept rates, down to the least that the calibration's trials could measure."""
-    thresholds: list[float]
-    """For each of `fars`, the lowest threshold at which the worst condition kept it."""
-    strangeness_range: Sequence[float] = WHOLE_RANGE
-    """Past these ends, speech counts as simply familiar or simply strange."""
+    thresholds: Sequence[float]
+    """For each of `fars`, the threshold at which the worst condition kept it."""
+    strictness: Weights = field(default_factory=dict)
+    """Added to those thresholds."""
+    ranges: Mapping[str, Sequence[float]] = field(default_factory=dict)
+    """Bounds on measures, so that odd audio cannot push a score or a threshold far."""
+    cohort_surcharge: float = 0.0
+    """Added to the similarity that the store's cohort asks for, where this front end's strangers need more."""
 
-    def scores(self, evidence: Floats) -> Floats:
-        # Rounding hides the last bit, in which a batch's arithmetic may differ from a single trial's.
-        scores: Floats = np.round(
-            (regressors(evidence, self.strangeness_range) * self.weights).sum(axis=1) + self.bias, 6
-        )
-        return scores
+    def similarities(self, evidence: Evidence) -> Floats:
+        return self._sum(similarity_weights(self.crowding_weight), evidence)
 
-    def threshold(self, far: float, *, speakers: int = 1) -> Threshold:
-        """Return the threshold at which a stranger passes as any of `speakers` with probability `far`."""
-        check_far(far)
-        rarity, rarities = -math.log(far / speakers), -np.log(self.fars)
-        if rarity <= rarities[-1]:
-            return Threshold(round(float(np.interp(rarity, rarities, self.thresholds)), 6), extrapolated=False)
+    def scores(self, evidence: Evidence) -> Floats:
+        return self._sum(self.weights, evidence) + self.bias
+
+    def thresholds_alone(self, evidence: Evidence, far: float) -> Floats:
+        return self._tabled(far) + self._sum(self.strictness, evidence)
+
+    def threshold(self, far: float) -> float:
+        """Return the threshold without company, for long and familiar wide-band speech."""
+        least = sum(weight * self.ranges[term][0] for term, weight in self.strictness.items() if term in self.ranges)
+        return round(self._tabled(far) + least, 6)
+
+    def _tabled(self, far: float) -> float:
+        rarity, rarities = -math.log(far), -np.log(self.fars)
+        if not self.is_extrapolated(far):
+            return float(np.interp(rarity, rarities, self.thresholds))
         # Impostors' scores thin out ever faster, so the average slope so far overshoots. For a true likelihood ratio
         # the rate falls at least e-fold per unit, hence a slope of one at the least.
         slope = max(1.0, (self.thresholds[-1] - self.thresholds[0]) / (rarities[-1] - rarities[0]))
-        return Threshold(round(self.thresholds[-1] + float(slope * (rarity - rarities[-1])), 6), extrapolated=True)
+        return self.thresholds[-1] + float(slope * (rarity - rarities[-1]))
+
+    def is_extrapolated(self, far: float) -> bool:
+        return far < self.fars[-1]
+
+    def term(self, name: str, evidence: Evidence) -> Floats:
+        return math.prod((self._bounded(measure, evidence) for measure in name.split("*")), start=np.ones(1))
+
+    def _bounded(self, measure: str, evidence: Evidence) -> Floats:
+        if measure not in self.ranges:
+            return evidence[measure]
+        lowest, highest = self.ranges[measure]
+        return evidence[measure].clip(lowest, highest)
+
+    def _sum(self, weights: Weights, evidence: Evidence) -> Floats:
+        terms = (weight * self.term(name, evidence) for name, weight in weights.items())
+        return sum(terms, start=np.zeros(len(evidence["cosine"])))
+
+
+def similarity_weights(crowding_weight: float) -> dict[str, float]:
+    """The similarity is the cosine, less its part that any voice nearby would have too, with the MLP's vote."""
+    crowding = -crowding_weight / 2
+    return {"fisher_z": 1.0, "enrolled_crowding": crowding, "test_crowding": crowding, "mlp_vote": MLP_WEIGHT}
 
 
 def check_far(far: float) -> None:
-    if not LOWEST_FAR <= far <= HIGHEST_FAR:
-        raise InputError(f"far must be a fraction from {LOWEST_FAR:g} to {HIGHEST_FAR} (0.01 means 1%), not {far:g}")
+    if not isinstance(far, Real) or not LOWEST_FAR <= far <= HIGHEST_FAR:
+        wanted = f"a fraction from {LOWEST_FAR:g} to {HIGHEST_FAR} (0.01 means 1%)"
+        raise InputError(f"far must be {wanted}, not {quoted(far)}")

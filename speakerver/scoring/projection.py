@@ -1,4 +1,4 @@
-"""From a front end's vectors to the 50-dimensional frames and the embedding that are scored."""
+"""From an encoder's vectors to the space that is scored."""
 
 from dataclasses import dataclass
 
@@ -17,9 +17,14 @@ class Projection:
     frame_length: Floats
     """One number, which sets the size of the MLP's inputs."""
 
-    def apply(self, vectors: Floats) -> tuple[Floats, Floats]:
-        """Return the frames, `(vectors, 50)`, and one embedding."""
+    @property
+    def size(self) -> int:
+        return int(self.transform.shape[1])
+
+    def apply(self, vectors: Floats) -> Floats:
         # Rounding from double precision hides the last bit, which depends on the number of threads.
-        projected = ((vectors - self.mean).astype(np.float64) @ self.transform).astype(np.float32)
-        frames = unit_length(projected[:, :FRAME_SIZE]) * self.frame_length
-        return frames, projected.mean(axis=0)
+        return np.asarray((vectors - self.mean).astype(np.float64) @ self.transform, np.float32)
+
+    def frames(self, projected: Floats) -> Floats:
+        """Return the MLP's inputs, `(..., 50)`."""
+        return np.asarray(unit_length(projected[..., :FRAME_SIZE]) * self.frame_length, np.float32)
