@@ -1,9 +1,8 @@
 """Speakers' names, which may be in any script."""
 
 import unicodedata
-from collections.abc import Iterable
 
-from speakerver.errors import InputError, UnknownSpeakerError
+from speakerver.errors import InputError, UnknownSpeakerError, quoted
 
 MAX_NAME_LENGTH = 200
 
@@ -12,31 +11,24 @@ _FORBIDDEN_CATEGORIES = {"Cc", "Cs", "Zl", "Zp"}
 _DIRECTION_OVERRIDES = {"LRE", "RLE", "LRO", "RLO", "PDF", "LRI", "RLI", "FSI", "PDI"}
 
 
-def clean_name(name: str) -> str:
-    """Return the name as it is stored and shown."""
+def clean_name(name: str, what: str = "name") -> str:
+    """Return the name as it is stored and shown. Two names are one only if they are canonically equal."""
     if not isinstance(name, str):
-        raise InputError(f"a name must be text, not {type(name).__name__}")
+        raise InputError(f"a {what} must be text, not {type(name).__name__}", "bad_name")
     cleaned = unicodedata.normalize("NFC", name.strip())
     if not 0 < len(cleaned) <= MAX_NAME_LENGTH:
-        raise InputError(f"a name needs 1 to {MAX_NAME_LENGTH} characters, not {len(cleaned)}")
+        raise InputError(f"a {what} needs 1 to {MAX_NAME_LENGTH} characters, not {len(cleaned)}", "bad_name")
     for character in cleaned:
         if (
             unicodedata.category(character) in _FORBIDDEN_CATEGORIES
             or unicodedata.bidirectional(character) in _DIRECTION_OVERRIDES
         ):
-            raise InputError(f"the name {name!r} holds the control character U+{ord(character):04X}: leave it out")
+            problem = f"the {what} {quoted(name)} holds the control character U+{ord(character):04X}"
+            raise InputError(f"{problem}: leave it out", "bad_name")
     return cleaned
 
 
-def name_key(name: str) -> str:
-    """Return what all Unicode forms of a name have in common."""
-    return unicodedata.normalize("NFKC", clean_name(name))
-
-
-def unknown_speaker(name: str, enrolled: Iterable[str]) -> UnknownSpeakerError:
-    import difflib
-
-    by_spelling = {name_key(other).casefold(): other for other in enrolled}
-    close = [repr(by_spelling[match]) for match in difflib.get_close_matches(name_key(name).casefold(), by_spelling)]
-    remedy = f"did you mean {' or '.join(close)}?" if close else "enroll them first, or check which store is in use"
-    return UnknownSpeakerError(f"nobody is enrolled as {name!r}: {remedy}")
+def unknown_speaker(name: str) -> UnknownSpeakerError:
+    error = UnknownSpeakerError(f"nobody is enrolled as {name!r}: enroll them first, or check which store is in use")
+    error.name = name
+    return error

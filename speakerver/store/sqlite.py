@@ -1,33 +1,29 @@
-"""The store: one SQLite file with voiceprints and the pack that they were made with. It never holds audio."""
+"""A store in one SQLite file."""
 
 import os
 import sqlite3
 import threading
-import zlib
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any, BinaryIO
+from urllib.parse import quote
 
-from speakerver.errors import StoreError
-from speakerver.store.names import name_key, unknown_speaker
+from speakerver.errors import shortened
+from speakerver.store import schema
+from speakerver.store.interface import DAMAGED, Store, Transaction
+from speakerver.store.schema import FORMAT_VERSION, DamagedError, Row
 
-FORMAT_VERSION = 1
+APPLICATION_ID = int.from_bytes(b"spkv")
 
-_APPLICATION_ID = int.from_bytes(b"spkv")
 _LOCK_WAIT_SECONDS = 60
 _CREATING = threading.Lock()
-_SCHEMA = (
-    f"PRAGMA application_id = {_APPLICATION_ID}",
-    f"PRAGMA user_version = {FORMAT_VERSION}",
-    # The stamps change with every write, which tells other processes that what they hold in memory is stale.
-    "CREATE TABLE stamps (pack BLOB NOT NULL, speakers BLOB NOT NULL)",
-    "INSERT INTO stamps VALUES (x'', randomblob(16))",
-    "CREATE TABLE pack (archive BLOB NOT NULL)",
-    "CREATE TABLE speakers (key TEXT PRIMARY KEY, name TEXT NOT NULL, enrolled_at TEXT NOT NULL,"
-    " recordings INTEGER NOT NULL, model BLOB NOT NULL, frames BLOB NOT NULL)",
-)
-_DAMAGED = "it is damaged, or is not a speakerver store; restore it from a backup or choose another file"
+_TYPES = {
+    "BIGINT PRIMARY KEY": "INTEGER PRIMARY KEY",
+    "SERIAL_KEY": "INTEGER PRIMARY KEY AUTOINCREMENT",
+    "BYTEA": "BLOB",
+}
 _CAUSES = {
     sqlite3.SQLITE_FULL: "the disk is full; free some space",
     sqlite3.SQLITE_IOERR: "the disk is full or failing; free some space",
@@ -35,185 +31,182 @@ _CAUSES = {
     sqlite3.SQLITE_CANTOPEN: "it or its folder cannot be opened; check the path and the permissions",
     sqlite3.SQLITE_BUSY: f"another program has locked it for {_LOCK_WAIT_SECONDS} s; try again",
 }
+_UNWRITABLE = (sqlite3.SQLITE_READONLY, sqlite3.SQLITE_CANTOPEN, sqlite3.SQLITE_FULL, sqlite3.SQLITE_IOERR)
 
 
 @dataclass(frozen=True)
-class Entry:
-    """One speaker as stored. The store does not look inside `model` and `frames`."""
+class _Session:
+    connection: sqlite3.Connection
 
-    name: str
-    enrolled_at: str
-    recordings: int
-    model: bytes
-    frames: bytes = b""
+    def run(self, statement: str, *values: Any) -> Sequence[Row]:
+        # SQLite has one writer at a time, and so no row locks.
+        return self.connection.execute(statement.removesuffix(" FOR KEY SHARE"), values).fetchall()
 
-
-class Transaction:
-    """A consistent view of the store, whose changes land together or not at all."""
-
-    def __init__(self, connection: sqlite3.Connection) -> None:
-        self._connection = connection
-        stamps = connection.execute("SELECT pack, speakers FROM stamps").fetchone()
-        if stamps is None:
-            raise sqlite3.DatabaseError("no stamps")
-        self.pack_stamp: bytes = stamps[0]
-        self.speakers_stamp: bytes = stamps[1]
-
-    def is_empty(self) -> bool:
-        return self._connection.execute("SELECT 1 FROM speakers LIMIT 1").fetchone() is None
-
-    def pack_archive(self) -> bytes:
-        row = self._connection.execute("SELECT archive FROM pack").fetchone()
-        if row is None or not isinstance(row[0], bytes):
-            raise sqlite3.DatabaseError("no pack")
-        return row[0]
-
-    def set_pack(self, archive: bytes) -> bytes:
-        """Replace the pack and return its new stamp."""
-        self.pack_stamp = os.urandom(16)
-        self._connection.execute("DELETE FROM pack")
-        self._connection.execute("INSERT INTO pack VALUES (?)", (archive,))
-        self._connection.execute("UPDATE stamps SET pack = ?", (self.pack_stamp,))
-        return self.pack_stamp
-
-    def find(self, name: str) -> Entry | None:
-        query = "SELECT name, enrolled_at, recordings, model, frames FROM speakers WHERE key = ?"
-        row = self._connection.execute(query, (name_key(name),)).fetchone()
-        if row is None:
-            return None
-        entry = Entry(row[0], row[1], row[2], _unsealed(row[0], row[3]), _unsealed(row[0], row[4]))
-        if name_key(entry.name) != name_key(name):
-            raise sqlite3.DatabaseError("the index points at another speaker")
-        return entry
-
-    def get(self, name: str) -> Entry:
-        entry = self.find(name)
-        if entry is None:
-            raise unknown_speaker(name, self._names())
-        return entry
-
-    def entries(self) -> list[Entry]:
-        """Return every speaker by name, without the frames."""
-        rows = self._connection.execute("SELECT name, enrolled_at, recordings, model FROM speakers ORDER BY key")
-        return [
-            Entry(name, enrolled_at, recordings, _unsealed(name, model))
-            for name, enrolled_at, recordings, model in rows
-        ]
-
-    def put(self, entry: Entry) -> None:
-        self._connection.execute(
-            "INSERT OR REPLACE INTO speakers VALUES (?, ?, ?, ?, ?, ?)",
-            (
-                *(name_key(entry.name), entry.name, entry.enrolled_at, entry.recordings),
-                *(_sealed(entry.name, entry.model), _sealed(entry.name, entry.frames)),
-            ),
-        )
-        self._stamp_speakers()
-
-    def delete(self, name: str) -> None:
-        if not self._connection.execute("DELETE FROM speakers WHERE key = ?", (name_key(name),)).rowcount:
-            raise unknown_speaker(name, self._names())
-        self._stamp_speakers()
-
-    def _names(self) -> list[str]:
-        return [name for (name,) in self._connection.execute("SELECT name FROM speakers")]
-
-    def _stamp_speakers(self) -> None:
-        self._connection.execute("UPDATE stamps SET speakers = randomblob(16)")
+    def run_many(self, statement: str, rows: Iterable[Row]) -> None:
+        self.connection.executemany(statement, rows)
 
 
-@dataclass(frozen=True)
-class Store:
-    """Each transaction has its own connection, so threads and processes can share a store freely."""
+class SqliteStore(Store):
+    """Each transaction has its own connection, so no file stays open between calls."""
 
-    path: Path
+    def __init__(self, path: Path, *, leave_as_it_is: bool = False) -> None:
+        self.label, self._path, self._leave_as_it_is = shortened(str(path)), path, leave_as_it_is
+        # SQLite's own wait sleeps in ever longer steps, so this process's threads queue here.
+        self._writer = threading.Lock()
+        self._copy_lock = threading.RLock()
+        self._copy: tuple[object, sqlite3.Connection] | None = None
+
+    def exists(self) -> bool:
+        with self._explained():
+            return self._path.exists() and (self._path.is_dir() or self._path.stat().st_size > 0)
 
     @contextmanager
     def reading(self) -> Iterator[Transaction]:
-        """A store that does not exist reads as empty, and is not created."""
         with self._explained():
-            if self.path.exists():
+            while self._path.exists():
                 with self._connected() as connection:
                     connection.execute("BEGIN")
-                    if self._has_schema(connection):
-                        yield Transaction(connection)
+                    version = self._format(connection)
+                    if version == FORMAT_VERSION:
+                        yield Transaction(_Session(connection))
                         return
-            with closing(sqlite3.connect(":memory:")) as connection:
-                _create_schema(connection)
-                yield Transaction(connection)
+                if not version or not self._migrated_in_place():
+                    break
+            with self._copy_lock:
+                yield Transaction(_Session(self._copy_in_memory()))
 
     @contextmanager
     def writing(self) -> Iterator[Transaction]:
-        with self._explained():
-            self._create_file()
-            with self._connected() as connection:
-                connection.execute("PRAGMA synchronous = EXTRA")
-                connection.execute("BEGIN IMMEDIATE")
-                if not self._has_schema(connection):
-                    self.path.chmod(0o600)
-                    _create_schema(connection)
-                yield Transaction(connection)
-                connection.execute("COMMIT")
+        with self._explained(), self._write_locked() as connection:
+            yield Transaction(_Session(connection))
 
     def scrub(self) -> None:
         """Rewrite the file, to drop stale copies of deleted rows that moving them between pages left behind."""
         # The rows themselves are already zeroed, so a disk too full for this does not undo a removal.
-        with suppress(sqlite3.OperationalError), self._connected() as connection:
+        with suppress(sqlite3.OperationalError), self._writer, self._connected() as connection:
+            _make_durable(connection)
             connection.execute("VACUUM")
+
+    def close(self) -> None:
+        with self._copy_lock:
+            if self._copy:
+                self._copy[1].close()
+            self._copy = None
+
+    @contextmanager
+    def _write_locked(self) -> Iterator[sqlite3.Connection]:
+        self._create_file()
+        with self._writer, self._connected() as connection:
+            _make_durable(connection)
+            connection.execute("BEGIN IMMEDIATE")
+            version = self._format(connection)
+            if not version:
+                self._path.chmod(0o600)
+            _bring_up_to_date(connection, version)
+            yield connection
+            connection.execute("COMMIT")
+
+    def _migrated_in_place(self) -> bool:
+        if self._leave_as_it_is or self._copy:
+            return False
+        try:
+            with self._write_locked():
+                return True
+        except sqlite3.OperationalError as error:
+            if _code(error) not in _UNWRITABLE:
+                raise
+            return False
+
+    def _copy_in_memory(self) -> sqlite3.Connection:
+        """Return the store in today's format, for a file that is missing or cannot be migrated."""
+        status = self._path.stat() if self._path.exists() else None
+        mark = status and (status.st_size, status.st_mtime_ns, status.st_ino)
+        if not self._copy or self._copy[0] != mark:
+            self.close()
+            copy, version = sqlite3.connect(":memory:", isolation_level=None, check_same_thread=False), 0
+            if status and status.st_size:
+                with self._connected() as connection:
+                    connection.backup(copy)
+                version = self._format(copy)
+            _bring_up_to_date(copy, version)
+            self._copy = mark, copy
+        return self._copy[1]
 
     def _create_file(self) -> None:
         # Closing a descriptor drops the locks of every connection in this process, so an existing file is never opened.
         with _CREATING, suppress(FileExistsError):
-            self.path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-            os.close(os.open(self.path.resolve(), os.O_CREAT | os.O_EXCL | os.O_WRONLY, 0o600))
+            if not self._path.exists():
+                self._path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+                os.close(os.open(self._path.resolve(), os.O_CREAT | os.O_EXCL | os.O_WRONLY, 0o600))
 
     @contextmanager
     def _connected(self) -> Iterator[sqlite3.Connection]:
-        address = f"{self.path.absolute().as_uri()}?mode=rw"
+        address = file_uri(self._path.as_posix())
         with closing(sqlite3.connect(address, _LOCK_WAIT_SECONDS, isolation_level=None, uri=True)) as connection:
-            # SQLite's default rollback journal is gone after each write. A write-ahead log would keep removed speakers.
-            connection.execute("PRAGMA secure_delete = ON")
-            connection.execute("PRAGMA temp_store = MEMORY")
             yield connection
 
-    def _has_schema(self, connection: sqlite3.Connection) -> bool:
-        application, version, changes = (
-            connection.execute(f"PRAGMA {name}").fetchone()[0]
-            for name in ("application_id", "user_version", "schema_version")
+    def _format(self, connection: sqlite3.Connection) -> int:
+        """Return 0 for a file that has no tables yet."""
+        application, version = (
+            connection.execute(f"PRAGMA {name}").fetchone()[0] for name in ("application_id", "user_version")
         )
         # SQLite takes a file of one byte for an empty database.
-        if (application, version, changes) == (0, 0, 0) and self.path.stat().st_size == 0:
-            return False
-        if application != _APPLICATION_ID:
-            raise sqlite3.DatabaseError("not a store")
-        if version > FORMAT_VERSION:
-            raise StoreError(f"{self.path} was written by a newer release (store format {version}): upgrade speakerver")
-        return True
+        if (application, version) == (0, 0) and self._path.stat().st_size == 0:
+            return 0
+        if application != APPLICATION_ID or version < 1:
+            raise DamagedError
+        self.check_format(version)
+        return int(version)
 
     @contextmanager
     def _explained(self) -> Iterator[None]:
         try:
             yield
-        except sqlite3.Error as error:
-            cause = _CAUSES.get(getattr(error, "sqlite_errorcode", 0) & 0xFF, _DAMAGED)
-            raise StoreError(f"cannot use the store {self.path}: {cause}") from error
+        except (sqlite3.Error, DamagedError) as error:
+            is_read_only = _code(error) in (sqlite3.SQLITE_READONLY, sqlite3.SQLITE_CANTOPEN)
+            cause = _CAUSES.get(_code(error), DAMAGED)
+            raise self.unusable(cause, "store_read_only" if is_read_only else None) from error
         except OSError as error:
-            raise StoreError(
-                f"cannot use the store {self.path}: {error.strerror}; choose a folder that you can write to"
-            ) from error
+            raise self.unusable(f"{error.strerror}; choose a folder that you can write to") from error
 
 
-def _create_schema(connection: sqlite3.Connection) -> None:
-    for statement in _SCHEMA:
-        connection.execute(statement)
+@contextmanager
+def new_file(file: BinaryIO) -> Iterator[Transaction]:
+    """Give an empty store, which is written to `file` once it has been filled."""
+    with closing(sqlite3.connect(":memory:", isolation_level=None)) as connection:
+        connection.execute("BEGIN")
+        _bring_up_to_date(connection, 0)
+        yield Transaction(_Session(connection))
+        connection.execute("COMMIT")
+        file.write(connection.serialize())
 
 
-def _sealed(name: str, content: bytes) -> bytes:
-    """Add a checksum. SQLite has none, and a damaged voiceprint could accept anyone."""
-    return zlib.crc32(content, zlib.crc32(name.encode())).to_bytes(4) + content
+def file_uri(posix_path: str) -> str:
+    """SQLite refuses a host in the address, so the server of a Windows share stays part of the path."""
+    absolute = posix_path if posix_path.startswith("/") else f"/{posix_path}"
+    return f"file://{quote(os.fsencode(absolute), safe='/:')}?mode=rw"
 
 
-def _unsealed(name: object, sealed: object) -> bytes:
-    if not isinstance(name, str) or not isinstance(sealed, bytes) or _sealed(name, sealed[4:]) != sealed:
-        raise sqlite3.DatabaseError("wrong checksum")
-    return sealed[4:]
+def _make_durable(connection: sqlite3.Connection) -> None:
+    # SQLite's default rollback journal is gone after each write. A write-ahead log would keep removed speakers.
+    # On macOS, only fullfsync reaches the disk itself.
+    for setting in ("secure_delete = ON", "temp_store = MEMORY", "synchronous = EXTRA", "fullfsync = ON"):
+        connection.execute(f"PRAGMA {setting}")
+
+
+def _bring_up_to_date(connection: sqlite3.Connection, version: int) -> None:
+    if version == FORMAT_VERSION:
+        return
+    session = _Session(connection)
+    if version:
+        from speakerver.store import format_1
+
+        format_1.migrate(session, _TYPES)
+    else:
+        schema.create_tables(session, _TYPES)
+    connection.execute(f"PRAGMA application_id = {APPLICATION_ID}")
+    connection.execute(f"PRAGMA user_version = {FORMAT_VERSION}")
+
+
+def _code(error: Exception) -> int:
+    return getattr(error, "sqlite_errorcode", 0) & 0xFF
