@@ -16,12 +16,13 @@ from speakerver.errors import (
 )
 
 if TYPE_CHECKING:
-    from speakerver.results import Enrollment, Identification, Speaker, Verification
+    from speakerver.results import Challenge, Enrollment, Identification, Speaker, Turn, Verification
     from speakerver.verifier import Verifier
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 __all__ = [
     "AudioError",
+    "Challenge",
     "Enrollment",
     "EnrollmentError",
     "Identification",
@@ -32,6 +33,7 @@ __all__ = [
     "SpeakerverError",
     "StoreError",
     "TooLargeError",
+    "Turn",
     "UnknownSpeakerError",
     "Verification",
     "Verifier",

@@ -1,40 +1,52 @@
-"""Enroll, verify and identify over one store."""
+"""The public class: every operation on one store."""
 
+import builtins
 from collections.abc import Iterable, Sequence
+from copy import copy
+from dataclasses import replace
+from datetime import datetime
 from pathlib import Path
 from typing import Self, Unpack
 
-from speakerver.audio import decoding
-from speakerver.engine import decisions
-from speakerver.engine.enrollment import Takes
-from speakerver.errors import InputError, PackError, SpeakerExistsError, UnknownSpeakerError
+from speakerver import results
+from speakerver.audio.pcm import Encoding, Pcm
+from speakerver.audio.recording import Reading, Recording, as_list
+from speakerver.engine import bulk, claims, comparison, enrollment, erasure, identification, listing, trail, transfer
+from speakerver.engine.claims import ClaimOptions
+from speakerver.engine.context import Caller, Context
+from speakerver.engine.packs import StorePacks
+from speakerver.engine.preparation import Request
+from speakerver.engine.prompts import challenges
+from speakerver.engine.streams.enrolling import EnrollmentStream
+from speakerver.engine.streams.verifying import VerificationStream
+from speakerver.engine.voices import grouping, searching
+from speakerver.packs import archive
 from speakerver.packs.pack import Pack
-from speakerver.results import Enrollment, Identification, Speaker, Verification
-from speakerver.scoring.calibration import DEFAULT_FAR, check_far
+from speakerver.scoring.calibration import DEFAULT_FAR
 from speakerver.scoring.options import EnrollmentOptions, TrainingKeywords
-from speakerver.scoring.voiceprint import Models
-from speakerver.store.names import clean_name
-from speakerver.store.sqlite import Entry, Store, Transaction
-from speakerver.util import files
+from speakerver.store.opening import open_store
+from speakerver.util.arrays import Floats
 from speakerver.util.files import StrPath
+from speakerver.util.progress import Progress, silent
+from speakerver.util.workers import Workers
 
-Speakers = list[Speaker]
 Names = list[str]
+Turns = list[results.Turn]
 
 
 class Verifier:
-    """A store of voiceprints and the decisions over it. Threads may share one, and processes may share its file.
+    """A store of voiceprints and the decisions over it. Threads may share one, and processes may share its store.
 
-    `store` defaults to `SPEAKERVER_STORE`, then to a file in the user's data folder. It is created by the first
-    enrollment, with the pack `background` or else the default one, and keeps that pack.
+    `store` is a file or a `postgresql://` URL. It defaults to `SPEAKERVER_STORE`, then to a file in the user's data
+    folder. The first enrollment creates it, with the pack `background` or else the default one.
+
+    `channel` picks one channel of a recording, and `rate` with `encoding` describes headerless audio. `far` is the
+    share of strangers that may pass. `exclude` names enrolled speakers whose turns are dropped.
     """
 
     def __init__(self, store: StrPath | None = None, *, background: StrPath | None = None) -> None:
-        self._store = Store(Path(store or files.default_store()).expanduser().absolute())
-        self._background = Pack.load(background) if background else None
-        # Each is replaced whole, beside the stamp that it was read under, so threads need no lock.
-        self._stored_pack: tuple[bytes, Pack] | None = None
-        self._gallery: tuple[bytes, Names, Models] | None = None
+        opened = open_store(store)
+        self.context = Context.of(opened, StorePacks(opened.label, _pack(background)))
 
     def __enter__(self) -> Self:
         return self
@@ -43,184 +55,295 @@ class Verifier:
         self.close()
 
     def close(self) -> None:
-        """Drop the voiceprints held in memory. No file stays open between calls."""
-        self._stored_pack = self._gallery = None
+        """Free the voiceprints, the networks and the connections that are held between calls."""
+        self.context.forget()
+        self.context.packs.close()
+        self.context.store.close()
 
     def enroll(
         self,
         name: str,
-        recordings: decoding.Recording | Iterable[decoding.Recording],
+        recordings: Recording | Iterable[Recording],
         *,
         add: bool = False,
         replace: bool = False,
         same_person: bool = False,
+        exclude: Sequence[str] = (),
+        digits: Sequence[str] | None = None,
+        consent: str | None = None,
+        watchlist: bool = False,
+        ignore_watchlist: bool = False,
         background: StrPath | None = None,
         channel: int | None = None,
+        rate: int | None = None,
+        encoding: Encoding | None = None,
         **training: Unpack[TrainingKeywords],
-    ) -> Enrollment:
+    ) -> results.Enrollment:
         """Make a voiceprint. An enrolled name needs `add`, to extend its voiceprint, or `replace`.
 
-        `same_person` vouches for recordings that sound like different people.
+        `same_person` vouches for recordings that sound like someone else. `digits` is what each recording says.
         """
-        name, options = clean_name(name), EnrollmentOptions.of(**training)
-        if add and replace:
-            raise InputError("add and replace exclude each other: choose one")
-        with self._store.reading() as store:
-            pack = self._pack(store, Pack.load(background) if background else None)
-            earlier = _entry_to_extend(store, name, add=add, replace=replace)
-        takes = Takes.hear(pack, decoding.as_list(recordings), channel)
-        entry, enrollment = takes.enroll(name, earlier, options, same_person=same_person)
+        request = Request(
+            add=add,
+            replace=replace,
+            same_person=same_person,
+            reading=_reading(channel, rate, encoding),
+            exclude=exclude,
+            digits=digits,
+            consent=consent,
+            watchlist=watchlist,
+            ignore_watchlist=ignore_watchlist,
+            background=_pack(background),
+            training=EnrollmentOptions.of(**training),
+        )
+        return enrollment.enroll(self.context, name, as_list(recordings), request)
 
-        with self._store.writing() as store:
-            self._bind(store, pack)
-            # The slow work ran without the lock, and someone may have changed this speaker meanwhile.
-            if (latest := _entry_to_extend(store, name, add=add, replace=replace)) != earlier:
-                entry, enrollment = takes.enroll(name, latest, options, same_person=same_person)
-            store.put(entry)
-        return enrollment
+    def enroll_folder(
+        self,
+        folder: StrPath,
+        *,
+        add: bool = False,
+        replace: bool = False,
+        same_person: bool = False,
+        exclude: Sequence[str] = (),
+        consent: str | None = None,
+        watchlist: bool = False,
+        channel: int | None = None,
+        jobs: int | None = None,
+        progress: Progress = silent,
+        **training: Unpack[TrainingKeywords],
+    ) -> results.FolderEnrollment:
+        """Enroll each subfolder under its name, on all cores."""
+        request = Request(
+            add=add,
+            replace=replace,
+            same_person=same_person,
+            reading=Reading(channel),
+            exclude=exclude,
+            consent=consent,
+            watchlist=watchlist,
+            training=EnrollmentOptions.of(**training),
+        )
+        return bulk.enroll_folder(self.context, Path(folder), request, Workers(jobs), progress)
 
     def verify(
-        self, name: str, recording: decoding.Recording, *, far: float = DEFAULT_FAR, channel: int | None = None
-    ) -> Verification:
-        """Decide whether `name` speaks in `recording`, letting a share `far` of strangers pass at the most."""
-        check_far(far)
-        with self._store.reading() as store:
-            entry, pack = store.get(name), self._pack(store)
-        hearing = pack.listener.hear(recording, channel=channel)
-        return decisions.verification(pack, entry.name, Models.from_bytes([entry.model]), hearing, far)
+        self,
+        name: str,
+        recording: Recording,
+        *,
+        far: float = DEFAULT_FAR,
+        exclude: Sequence[str] = (),
+        challenge: str | None = None,
+        without_challenge: bool = False,
+        learn: bool = False,
+        channel: int | None = None,
+        rate: int | None = None,
+        encoding: Encoding | None = None,
+    ) -> results.Verification:
+        """Decide whether `name` speaks in `recording`. With `learn`, a clear pass also teaches the voiceprint."""
+        options = ClaimOptions(far, _reading(channel, rate, encoding), exclude, challenge, without_challenge, learn)
+        return claims.verify(self.context, name, recording, options)
 
     def identify(
-        self, recording: decoding.Recording, *, far: float = DEFAULT_FAR, channel: int | None = None
-    ) -> Identification:
+        self,
+        recording: Recording,
+        *,
+        far: float = DEFAULT_FAR,
+        exclude: Sequence[str] = (),
+        channel: int | None = None,
+        rate: int | None = None,
+        encoding: Encoding | None = None,
+    ) -> results.Identification:
         """Find who speaks, or nobody. `far` is the chance that a stranger is taken for anyone."""
-        check_far(far)
-        with self._store.reading() as store:
-            if store.is_empty():
-                raise UnknownSpeakerError("nobody is enrolled: enroll someone first, or check which store is in use")
-            pack, gallery = self._pack(store), self._gallery
-            if gallery is None or gallery[0] != store.speakers_stamp:
-                entries = store.entries()
-                models = Models.from_bytes([entry.model for entry in entries])
-                gallery = self._gallery = store.speakers_stamp, [entry.name for entry in entries], models
-        return decisions.identification(
-            pack, gallery[1], gallery[2], pack.listener.hear(recording, channel=channel), far
+        return identification.identify(
+            self.context, recording, ClaimOptions(far, _reading(channel, rate, encoding), exclude)
         )
 
-    def list(self) -> Speakers:
-        with self._store.reading() as store:
-            return [_speaker(entry) for entry in store.entries()]
+    def challenge(self, name: str) -> results.Challenge:
+        """Give six fresh digits for `name` to read, within two minutes and once."""
+        return challenges.issue(self.context, name)
+
+    def stream(
+        self,
+        name: str,
+        rate: int,
+        encoding: Encoding,
+        far: float = DEFAULT_FAR,
+        *,
+        exclude: Sequence[str] = (),
+        challenge: str | None = None,
+        without_challenge: bool = False,
+        learn: bool = False,
+    ) -> VerificationStream:
+        """Verify live audio: `feed` it bytes until the result is no longer undecided, or `finish` it."""
+        options = ClaimOptions(far, Reading(pcm=Pcm(rate, encoding)), exclude, challenge, without_challenge, learn)
+        return VerificationStream(self.context, name, options)
+
+    def enroll_stream(
+        self,
+        name: str,
+        rate: int,
+        encoding: Encoding,
+        *,
+        add: bool = False,
+        replace: bool = False,
+        same_person: bool = False,
+        exclude: Sequence[str] = (),
+        consent: str | None = None,
+    ) -> EnrollmentStream:
+        """Enroll from live audio: `feed` it bytes until there is enough speech, or `finish` it."""
+        reading = Reading(pcm=Pcm(rate, encoding))
+        return EnrollmentStream(
+            self.context, name, Request(add, replace, same_person, reading, exclude, consent=consent)
+        )
+
+    def compare(
+        self,
+        first: Recording,
+        second: Recording,
+        far: float = DEFAULT_FAR,
+        *,
+        channel: int | None = None,
+        rate: int | None = None,
+        encoding: Encoding | None = None,
+    ) -> results.Verification:
+        """Decide whether two recordings are of one person."""
+        return comparison.compare(self.pack(), first, second, far, _reading(channel, rate, encoding))
+
+    def embed(
+        self,
+        recording: Recording,
+        *,
+        channel: int | None = None,
+        rate: int | None = None,
+        encoding: Encoding | None = None,
+    ) -> Floats:
+        """Return a float32 vector of length one. Only vectors of the same `pack_id` can be compared."""
+        return comparison.embed(self.pack(), recording, _reading(channel, rate, encoding))
+
+    def group(
+        self, recordings: Iterable[Recording], *, channel: int | None = None, progress: Progress = silent
+    ) -> builtins.list[int | None]:
+        """Return a group number for each recording, one group for each person. None is for no usable speech."""
+        return grouping.group(self.pack(), as_list(recordings), Reading(channel), progress)
+
+    def diarize(
+        self,
+        recording: Recording,
+        voices: int | None = None,
+        *,
+        far: float = DEFAULT_FAR,
+        channel: int | None = None,
+        rate: int | None = None,
+        encoding: Encoding | None = None,
+        progress: Progress = silent,
+    ) -> Turns:
+        """Say who speaks when, and name those who are enrolled. `voices` is their number, if it is known."""
+        return searching.diarize(self.context, recording, _reading(channel, rate, encoding), voices, far, progress)
+
+    def find(
+        self,
+        name: str,
+        recording: Recording,
+        far: float = DEFAULT_FAR,
+        *,
+        channel: int | None = None,
+        rate: int | None = None,
+        encoding: Encoding | None = None,
+        progress: Progress = silent,
+    ) -> Turns:
+        """Return the times at which `name` speaks. `far` is per minute of other people's speech."""
+        return searching.find(self.context, name, recording, _reading(channel, rate, encoding), far, progress)
+
+    def list(self, *, after: str = "", limit: int | None = None) -> builtins.list[results.Speaker]:
+        """Return the speakers by name: all, or one page of those after a name."""
+        return listing.speakers(self.context, after, limit)
+
+    def show(self, name: str) -> results.SpeakerDetails:
+        """Return all that is kept about a person."""
+        return listing.details(self.context, name)
 
     def remove(self, name: str) -> None:
-        """Delete a speaker, and every trace of them in the store's file."""
-        if not self._store.path.exists():
-            with self._store.reading() as store:
-                store.get(name)
-        with self._store.writing() as store:
-            store.delete(name)
-        self._gallery = None
-        self._store.scrub()
+        """Delete a speaker, and every trace of them in the store."""
+        erasure.remove(self.context, name)
+
+    def opt_out(self, name: str, *, lift: bool = False) -> None:
+        """Erase the voiceprint, and refuse to enroll that name until this is lifted."""
+        erasure.opt_out(self.context, name, lift=lift)
+
+    def purge(self) -> Names:
+        """Erase the voiceprints and the audit events whose retention period is over. Return the speakers' names."""
+        return erasure.purge(self.context)
+
+    def policy(
+        self, *, retention_days: int | None = None, audit_days: int | None = None, watchlist_far: float | None = None
+    ) -> results.Policy:
+        """Change the settings that are given, and return all of them."""
+        return listing.policy(self.context, retention_days, audit_days, watchlist_far)
+
+    def unlock(self, name: str | None = None) -> None:
+        """Clear the server's count of failed claims on a speaker or, with no name, of failed searches."""
+        listing.unlock(self.context, name)
+
+    def audit(
+        self,
+        *,
+        speaker: str | None = None,
+        since: str | datetime | None = None,
+        after: int = 0,
+        limit: int | None = None,
+    ) -> builtins.list[results.AuditEvent]:
+        """Return the audit trail, oldest first. `after` is the id of the last event of the page before."""
+        with self.context.reading() as store:
+            return trail.events(store, speaker, since, after, limit or 2**62)
+
+    def upgrade(
+        self,
+        background: StrPath | None = None,
+        *,
+        from_: StrPath | None = None,
+        jobs: int | None = None,
+        progress: Progress = silent,
+    ) -> results.Upgrade:
+        """Start moving the store to another pack, or tell how far it has come. `from_` has kept recordings."""
+        pack = _pack(background) or self.context.packs.wanted
+        self.context.packs.wanted = None
+        return bulk.upgrade(self.context, pack, Path(from_) if from_ else None, Workers(jobs), progress)
 
     def export(self, path: StrPath, names: Iterable[str] | None = None) -> Names:
         """Write all speakers, or those named, with their pack to a new file, which is itself a store."""
-        if Path(path).exists():
-            raise InputError(f"{path} exists: choose a new file name")
-        pack, entries = self._contents(names)
-        files.check_outputs(Path(path))
-        with files.replacing(Path(path)) as unfinished:
-            Verifier(unfinished)._put_all(pack, entries, replace=False)
-        return [entry.name for entry in entries]
+        return transfer.export(self.context, path, names)
 
     def import_(self, path: StrPath, names: Iterable[str] | None = None, *, replace: bool = False) -> Names:
         """Copy all speakers, or those named, from an exported file or another store. All arrive, or none."""
-        if not Path(path).is_file():
-            raise InputError(f"{path} is not a file: give one that speakerver export wrote")
-        pack, entries = Verifier(path)._contents(names)
-        self._put_all(pack, entries, replace=replace)
-        return [entry.name for entry in entries]
+        return transfer.import_(self.context, path, names, replace=replace)
+
+    @property
+    def pack_id(self) -> str:
+        return self.pack().id
 
     def pack(self) -> Pack:
         """Return the pack that the next enrollment would use."""
-        with self._store.reading() as store:
-            return self._pack(store)
+        with self.context.reading() as store:
+            return self.context.packs.current(store)
 
     def recalibrate(self, pack: Pack) -> None:
         """Take the calibration of `pack`, which must otherwise be the store's own. Voiceprints stay as they are."""
-        with self._store.writing() as store:
-            self._check_same_pack(self._stored(store), pack)
-            store.set_pack(pack.to_bytes())
+        with self.context.changing() as store:
+            self.context.packs.check_known(store, pack)
+            self.context.packs.put(store, pack)
+            trail.record(self.context, store, "calibrate", "done")
 
-    def _pack(self, store: Transaction, wanted: Pack | None = None) -> Pack:
-        wanted = wanted or self._background
-        if not store.pack_stamp:
-            return wanted or Pack.load(files.default_pack())
-        stored = self._stored(store)
-        if not wanted or (wanted.id == stored.id and not wanted.is_refit_of(stored)):
-            return stored
-        if store.is_empty():
-            return wanted
-        self._check_same_pack(stored, wanted)
-        raise PackError(
-            f"the given pack has a calibration that {self._store.path} lacks:"
-            " leave --background out, or first run speakerver calibrate --background PACK --apply"
-        )
-
-    def _stored(self, store: Transaction) -> Pack:
-        stored = self._stored_pack
-        if stored is None or stored[0] != store.pack_stamp:
-            pack = Pack.from_bytes(store.pack_archive(), f"the pack in {self._store.path}")
-            stored = self._stored_pack = store.pack_stamp, pack
-        return stored[1]
-
-    def _check_same_pack(self, stored: Pack, wanted: Pack) -> None:
-        if wanted.id != stored.id:
-            raise PackError(
-                f"the voiceprints in {self._store.path} were made with pack {stored.id} and do not work with pack"
-                f" {wanted.id}: to move over, enroll everyone again from their recordings into a new --store"
-            )
-
-    def _bind(self, store: Transaction, pack: Pack) -> Pack:
-        """Give an empty store its pack, or check that it already has this one."""
-        if store.is_empty():
-            self._stored_pack = store.set_pack(pack.to_bytes()), pack
-        self._check_same_pack(stored := self._stored(store), pack)
-        return stored
-
-    def _contents(self, names: Iterable[str] | None) -> tuple[Pack, Sequence[Entry]]:
-        names = [names] if isinstance(names, str) else names
-        with self._store.reading() as store:
-            chosen = [entry.name for entry in store.entries()] if names is None else names
-            entries = {entry.name: entry for entry in map(store.get, chosen)}
-            if not entries:
-                raise UnknownSpeakerError(
-                    f"there is nobody to copy from {self._store.path}: check which store is in use"
-                )
-            return self._pack(store), [*entries.values()]
-
-    def _put_all(self, pack: Pack, entries: Sequence[Entry], *, replace: bool) -> None:
-        with self._store.writing() as store:
-            if self._bind(store, pack).calibration != pack.calibration:
-                raise PackError(
-                    "the two stores are calibrated differently, so scores would change:"
-                    " import into a new --store, or run the same speakerver calibrate --apply on both"
-                )
-            for entry in entries:
-                if not replace and store.find(entry.name):
-                    raise SpeakerExistsError(
-                        f"{entry.name!r} is already enrolled: use --replace, or import other names only"
-                    )
-                store.put(entry)
+    def on_behalf_of(self, caller: Caller) -> Self:
+        """Return a view that shares all that this one holds in memory."""
+        view = copy(self)
+        view.context = replace(self.context, caller=caller)
+        return view
 
 
-def _entry_to_extend(store: Transaction, name: str, *, add: bool, replace: bool) -> Entry | None:
-    if add:
-        return store.get(name)
-    if not replace and store.find(name):
-        raise SpeakerExistsError(
-            f"{name!r} is already enrolled: use --add to extend the voiceprint, or --replace to start again"
-        )
-    return None
+def _pack(path: StrPath | None) -> Pack | None:
+    return archive.load(path) if path else None
 
 
-def _speaker(entry: Entry) -> Speaker:
-    seconds = Models.from_bytes([entry.model]).quality(0).seconds
-    return Speaker(entry.name, entry.enrolled_at, entry.recordings, round(seconds, 2))
+def _reading(channel: int | None, rate: int | None, encoding: Encoding | None) -> Reading:
+    return Reading(channel, Pcm.if_given(rate, encoding))

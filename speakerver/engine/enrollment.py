@@ -1,89 +1,188 @@
-"""From recordings to a checked voiceprint, with an account of each recording."""
+"""From recordings to a stored voiceprint, with an account of each recording."""
 
-from dataclasses import dataclass
-from datetime import UTC, datetime
+from collections.abc import Sequence
+from dataclasses import replace
 
-from speakerver.audio import decoding
-from speakerver.encoders.listener import Hearing
-from speakerver.engine import advice, consistency
+from speakerver.audio.recording import Recording
+from speakerver.audio.screen import Problem
+from speakerver.engine import advice, claims, erasure, loaded, matching, trail, voiceprints
+from speakerver.engine import enrollment_checks as checks
+from speakerver.engine.context import Context
+from speakerver.engine.intake import Intake
+from speakerver.engine.loaded import Enrolled
+from speakerver.engine.preparation import Prepared, Request, Setting, prepare
+from speakerver.engine.throttle import Throttle
 from speakerver.errors import EnrollmentError
+from speakerver.mlp.trainer import Training
 from speakerver.packs.pack import Pack
 from speakerver.results import Enrollment, RecordingReport
-from speakerver.scoring import scorer
-from speakerver.scoring.options import EnrollmentOptions
-from speakerver.scoring.voiceprint import Sample, Voiceprint
-from speakerver.store.sqlite import Entry
+from speakerver.scoring.calibration import DEFAULT_FAR
+from speakerver.scoring.cohort import Cohort
+from speakerver.scoring.utterance import Utterance
+from speakerver.scoring.voiceprint import Material
+from speakerver.store.interface import Transaction
+from speakerver.store.names import clean_name
+from speakerver.store.speakers import SpeakerRecord
+from speakerver.util import clock
 
-MAX_RECORDINGS = 1000
+_NO_TRAINING = Training(epochs=0, full_patterns=0, skipped_patterns=0, converged=True, seconds=0.0)
 
 
-@dataclass(frozen=True)
-class Takes:
-    """The recordings of one enrollment, heard once."""
+def enroll(context: Context, name: str, given: Sequence[Recording], request: Request) -> Enrollment:
+    with trail.refusals(context, "add" if request.add else "enroll", name):
+        name = clean_name(name)
+        setting = setting_for(context, name, request)
+        return save(context, name, setting, prepare(setting, given))
 
-    pack: Pack
-    names: list[str]
-    hearings: list[Hearing]
 
-    @classmethod
-    def hear(cls, pack: Pack, recordings: list[decoding.Recording], channel: int | None) -> "Takes":
-        if not 1 <= len(recordings) <= MAX_RECORDINGS:
-            raise EnrollmentError(f"an enrollment takes 1 to {MAX_RECORDINGS} recordings, not {len(recordings)}")
-        names = [
-            decoding.name_of(recording, f"recording {number}") for number, recording in enumerate(recordings, start=1)
+def setting_for(context: Context, name: str | None, request: Request) -> Setting:
+    """Fail on what is wrong with the name before any slow work."""
+    with context.reading() as store:
+        pack = context.packs.current(store, request.background)
+        if name is not None and (earlier := _earlier(context, store, name, request)):
+            pack = earlier.pack
+            if context.caller.is_served and not request.same_person:
+                Throttle(store, earlier.record.id, context.caller.client).check()
+        others = [
+            other for other in context.packs.in_use(store) if other.id != pack.id and not store.speakers.is_empty()
         ]
-        hearings: list[Hearing] = []
-        first_names: dict[int, str] = {}
-        for name, recording in zip(names, recordings, strict=True):
-            hearing = pack.listener.hear(recording, channel=channel, unnamed=name)
-            content = hash(hearing.vectors.tobytes())
-            if content in first_names and not hearing.problem:
-                hearing = Hearing(hearing.quality, problem=f"the same audio as {first_names[content]}")
-            first_names.setdefault(content, name)
-            hearings.append(hearing)
-        if all(hearing.problem for hearing in hearings):
-            causes = "; ".join(f"{name}: {hearing.problem}" for name, hearing in zip(names, hearings, strict=True))
-            raise EnrollmentError(f"nothing to enroll. {causes}")
-        return cls(pack, names, hearings)
-
-    def enroll(
-        self, speaker: str, earlier: Entry | None, options: EnrollmentOptions, *, same_person: bool
-    ) -> tuple[Entry, Enrollment]:
-        """Train on these recordings, and on what `earlier` keeps of the ones before."""
-        used = [(name, hearing) for name, hearing in zip(self.names, self.hearings, strict=True) if not hearing.problem]
-        samples = [scorer.sample_of(self.pack, hearing) for _, hearing in used]
-        known = [Voiceprint.from_bytes(earlier.model, earlier.frames).as_sample()] if earlier else []
-        if not same_person:
-            self._check_voices(speaker, [name for name, _ in used], samples, known)
-
-        voiceprint, trained = scorer.make_voiceprint(self.pack, samples + known, options)
-        seconds = round(voiceprint.model.quality(0).seconds, 2)
-        now = datetime.now(UTC).isoformat(timespec="seconds")
-        entry = Entry(speaker, now, len(used) + (earlier.recordings if earlier else 0), *voiceprint.to_bytes())
-        return entry, Enrollment(
-            speaker=speaker,
-            speech_seconds=seconds,
-            more_speech_would_help=seconds < advice.GOOD_ENROLLMENT_SECONDS,
-            advice=advice.enrollment_advice(seconds, trained.training),
-            recordings=[_report(name, hearing) for name, hearing in zip(self.names, self.hearings, strict=True)],
-            training=trained.training,
-        )
-
-    def _check_voices(self, speaker: str, names: list[str], samples: list[Sample], known: list[Sample]) -> None:
-        if known:
-            odd = [n for n, sample in enumerate(samples) if consistency.is_stranger(self.pack, known[0], sample)]
-            others, remedy = repr(speaker), "leave it out, start again with --replace,"
-        else:
-            odd = consistency.odd_ones(self.pack, samples)
-            others = f"the one in {names[0] if len(names) == 2 else 'the other recordings'}"
-            remedy = "enroll one person at a time,"
-        if odd:
-            raise EnrollmentError(
-                f"the voice in {', '.join(names[number] for number in odd)} is not {others}:"
-                f" {remedy} or give --same-person if you know that it is"
-            )
+        return Setting(pack, others, claims.excluded_speakers(context, store, request.exclude, name), request)
 
 
-def _report(name: str, hearing: Hearing) -> RecordingReport:
-    problems = [hearing.problem] if hearing.problem else advice.problems(hearing.quality)
-    return RecordingReport(name, hearing.quality.seconds, not hearing.problem, problems)
+def save(context: Context, name: str, setting: Setting, prepared: Prepared) -> Enrollment:
+    """The checks and the training run without the store's lock, and again if the speaker changed meanwhile."""
+    while (enrollment := _try_saving(context, name, setting, prepared)) is None:
+        pass
+    return enrollment
+
+
+def _try_saving(context: Context, name: str, setting: Setting, prepared: Prepared) -> Enrollment | None:
+    request, pack = setting.request, setting.pack
+    with context.reading() as store:
+        earlier, revision = _earlier(context, store, name, request), store.speakers.revision_of(name)
+    if earlier and earlier.pack.id != pack.id:
+        raise EnrollmentError(f"{name!r} moved to another pack meanwhile: try again", "changed_meanwhile")
+    known = earlier.material if earlier else Material.of([])
+    intakes = [_unless_held(intake, known) for intake in prepared.intakes]
+    used = [intake for intake in intakes if intake.utterance]
+    if earlier and not used:
+        return _account(earlier.record, intakes, _NO_TRAINING, earlier.cohort, [])
+    if earlier and not request.same_person:
+        checks.check_addition(context, earlier, used)
+    elif not request.same_person:
+        checks.check_one_person(pack, used)
+
+    utterances = [intake.utterance for intake in used if intake.utterance]
+    material = replace(known, options=request.training).with_enrolled(utterances)
+    by_pack = {pack.id: utterances} | prepared.in_other_packs
+    with context.reading() as store:
+        namesakes = _screen(context, store, name, by_pack, request)
+        place = store.speakers.id_of(name) if earlier or request.is_upgrade else None
+        rivals = [rival for rival in voiceprints.rivals_for(store, pack, material, place or 0) if rival.name != name]
+    made = voiceprints.make(pack, material, rivals)
+
+    with context.changing() as store:
+        checks.check_name(store, name, may_exist=request.add or request.replace or request.is_upgrade)
+        if store.speakers.revision_of(name) != revision or not voiceprints.rivals_remain(store, rivals):
+            return None
+        is_first = store.state.pack is None
+        context.packs.bind(store, pack)
+        record = _record(context, store, name, setting, prepared, len(used))
+        record = replace(record, speech_seconds=round(material.pooled().quality.seconds, 2))
+        record = store.speakers.put(replace(record, voiceprints=record.voiceprints | {pack.id: made.stored}))
+        store.packs.drop_unused()
+        trail.record(context, store, _action(request, revision), "done", name)
+        cohort = loaded.cohort_of(store, pack, record.id, made.model)
+    account = _account(record, intakes, made.training, cohort, namesakes)
+    is_worth_setup = is_first and pack.front_end.encoder.kind == "compact"
+    return replace(account, advice=[*account.advice, advice.SETUP]) if is_worth_setup else account
+
+
+def _earlier(context: Context, store: Transaction, name: str, request: Request) -> Enrolled | None:
+    """Return the speaker whose voiceprint is to be extended."""
+    checks.check_name(store, name, may_exist=request.add or request.replace or request.is_upgrade)
+    if request.is_upgrade:
+        loaded.record_of(store, name)
+    earlier = context.speakers.get(store, name) if request.add else None
+    if earlier and earlier.is_expired:
+        raise EnrollmentError(f"the voiceprint of {name!r} has expired: replace it", "expired")
+    return earlier
+
+
+def _screen(
+    context: Context, store: Transaction, name: str, by_pack: dict[str, list[Utterance]], request: Request
+) -> list[str]:
+    """Check the watchlist, and return the other names of this voice."""
+
+    def joined(pack: Pack) -> Utterance | None:
+        return Material.of(by_pack[pack.id]).as_utterance() if by_pack.get(pack.id) else None
+
+    is_listed = request.watchlist or ((request.add or request.is_upgrade) and store.speakers.get(name).watchlist)
+    if not is_listed and not request.ignore_watchlist:
+        checks.check_watchlist(context, store, joined)
+    if not context.caller.is_admin or request.add or request.is_upgrade:
+        return []
+    matches = matching.ranked(context, store, joined, DEFAULT_FAR)
+    return sorted(match.speaker.name for match in matches if match.passes and match.speaker.name != name)
+
+
+def _record(
+    context: Context, store: Transaction, name: str, setting: Setting, prepared: Prepared, added: int
+) -> SpeakerRecord:
+    """Return the speaker's record, but for the new voiceprint."""
+    request, now = setting.request, clock.now()
+    consent = request.consent and clean_name(request.consent)
+    if request.is_upgrade:
+        return replace(store.speakers.get(name), pack=setting.pack.id, recordings=added)
+    if request.add:
+        record = store.speakers.get(name)
+        count, consent = record.recordings + added, consent or record.consent
+        return replace(record, enrolled_at=clock.as_text(now), used_at=now, recordings=count, consent=consent)
+    # Replacing a voiceprint neither withdraws a consent nor takes a voice off the watchlist.
+    former = store.speakers.without_voiceprints(name)
+    if erasure.delete_voiceprint(store, name):
+        voiceprints.unlearn(context, store, [name])
+    return SpeakerRecord(
+        name=name,
+        pack=setting.pack.id,
+        enrolled_at=clock.as_text(now),
+        used_at=now,
+        recordings=added,
+        speech_seconds=0.0,
+        consent=consent or (former.consent if former else None),
+        watchlist=request.watchlist or bool(former and former.watchlist),
+        digits=prepared.digits,
+    )
+
+
+def _action(request: Request, former_revision: int | None) -> str:
+    if request.is_upgrade:
+        return "upgrade"
+    return "add" if request.add else "enroll" if former_revision is None else "replace"
+
+
+def _unless_held(intake: Intake, material: Material) -> Intake:
+    if intake.utterance and material.holds(intake.utterance):
+        return replace(intake, utterance=None, problem=Problem("repeat", "already in the voiceprint"))
+    return intake
+
+
+def _account(
+    record: SpeakerRecord, intakes: list[Intake], training: Training, cohort: Cohort, namesakes: list[str]
+) -> Enrollment:
+    return Enrollment(
+        speaker=record.name,
+        speech_seconds=record.speech_seconds,
+        more_speech_would_help=record.speech_seconds < advice.GOOD_ENROLLMENT_SECONDS,
+        advice=advice.enrollment_advice(record.speech_seconds, training, cohort),
+        recordings=[_report(intake) for intake in intakes],
+        training=training,
+        also_enrolled_as=namesakes,
+    )
+
+
+def _report(intake: Intake) -> RecordingReport:
+    problems = [intake.problem.text] if intake.problem else advice.problems(intake.quality)
+    return RecordingReport(
+        intake.name, intake.quality.seconds, not intake.problem, problems + advice.damage(intake.lost_seconds)
+    )

@@ -1,0 +1,1 @@
+"""Prompted digits: learning how a speaker says them, and checking an answer."""
