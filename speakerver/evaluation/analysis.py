@@ -7,7 +7,7 @@ import numpy as np
 
 from speakerver.evaluation import metrics
 from speakerver.lists.trials import Trials
-from speakerver.util.arrays import Floats
+from speakerver.util.arrays import Bools, Floats
 
 METRIC_LABELS = {
     "eer": "EER",
@@ -25,7 +25,9 @@ class Analysis:
     name: str
     trials: Trials
     scores: Floats
+    accepted: Bools
     threshold: float
+    """The median, where each trial has its own."""
     metrics: metrics.Metrics
     intervals: dict[str, tuple[float, float]]
     warnings: list[str] = field(default_factory=list)
@@ -34,18 +36,14 @@ class Analysis:
     test_seconds: Floats | None = None
 
     @classmethod
-    def of(cls, name: str, trials: Trials, scores: Floats, threshold: float) -> "Analysis":
+    def of(cls, name: str, trials: Trials, scores: Floats, thresholds: Floats | float) -> "Analysis":
         trials.check_both_kinds()
-        model_speakers, test_speakers = trials.speakers
-        figures = metrics.measure(scores, trials.is_target, threshold)
+        accepted, (model_speakers, test_speakers) = scores >= thresholds, trials.speakers
+        ranking = metrics.Ranking(scores, trials.is_target, accepted)
         intervals = metrics.intervals(
-            scores,
-            trials.is_target,
-            threshold,
-            claimed=model_speakers[trials.models],
-            speaking=test_speakers[trials.tests],
+            ranking, claimed=model_speakers[trials.models], speaking=test_speakers[trials.tests]
         )
-        return cls(name, trials, scores, threshold, figures, intervals)
+        return cls(name, trials, scores, accepted, float(np.median(thresholds)), ranking.metrics(), intervals)
 
     def summary(self) -> dict[str, Any]:
         """Return the JSON of `evaluate` and `metrics`."""

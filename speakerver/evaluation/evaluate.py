@@ -1,45 +1,32 @@
 """`speakerver evaluate`, as one function."""
 
 from dataclasses import replace
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from speakerver.evaluation import runner
 from speakerver.evaluation.analysis import Analysis
+from speakerver.evaluation.runner import Settings
 from speakerver.lists.protocol import Protocol
 from speakerver.mlp.trainer import Training
 from speakerver.packs.pack import Pack
-from speakerver.scoring.calibration import DEFAULT_FAR
-from speakerver.scoring.options import DEFAULT_OPTIONS, EnrollmentOptions
-from speakerver.util.progress import Progress, silent
-from speakerver.util.workers import ALL_CORES, Workers
 
 
-def evaluate(
-    pack: Pack,
-    protocol: Protocol,
-    *,
-    far: float = DEFAULT_FAR,
-    options: EnrollmentOptions = DEFAULT_OPTIONS,
-    workers: Workers = ALL_CORES,
-    cache_folder: Path | None = None,
-    progress: Progress = silent,
-) -> Analysis:
-    threshold = pack.calibration.threshold(far)
+def evaluate(pack: Pack, protocol: Protocol, settings: Settings | None = None) -> Analysis:
+    settings = settings or Settings()
     protocol.trials.check_both_kinds()
-    run = runner.run(pack, protocol, options=options, workers=workers, cache_folder=cache_folder, progress=progress)
+    run, front_end = runner.run(pack, protocol, settings), pack.front_end.encoder.name
     details = {
         "failed": int(run.failed.sum()),
-        "extrapolated": threshold.extrapolated,
+        "extrapolated": pack.calibration.is_extrapolated(settings.far),
         "models": len(protocol.enrollments),
         "refused_models": run.refused_models,
         "training": mean_training(run.trainings),
-        "front_end": pack.listener.front_end.name,
+        "front_end": front_end,
         "pack": pack.id,
     }
-    analysis = Analysis.of(f"speakerver ({pack.listener.front_end.name})", protocol.trials, run.scores, threshold.value)
+    analysis = Analysis.of(f"speakerver ({front_end})", protocol.trials, run.scores, run.thresholds)
     return replace(analysis, warnings=run.warnings, details=details, test_seconds=run.test_seconds)
 
 

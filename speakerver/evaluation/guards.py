@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from speakerver.errors import InputError, some
+from speakerver.errors import InputError, shortened, some
 from speakerver.lists.protocol import Protocol
 from speakerver.packs.pack import Pack
 
@@ -14,10 +14,9 @@ def check_no_leak(protocol: Protocol, digests: dict[str, str]) -> None:
         digest = digests.get(trials.test_names[test])
         for name in protocol.enrollments[model]:
             if digest and digests.get(name) == digest:
-                raise InputError(
-                    f"the test {trials.test_names[test]} is the same audio as {name}, which enrolls"
-                    f" {trials.model_names[model]}: that would flatter the figures, so remove the trial or the copy"
-                )
+                copy, model_name = shortened(trials.test_names[test]), shortened(trials.model_names[model])
+                problem = f"the test {copy} is the same audio as {shortened(name)}, which enrolls {model_name}"
+                raise InputError(f"{problem}: that would flatter the figures, so remove the trial or the copy")
 
 
 def known_to_pack(pack: Pack, protocol: Protocol, digests: dict[str, str]) -> Iterator[str]:

@@ -5,16 +5,15 @@ from dataclasses import asdict, dataclass
 
 import numpy as np
 
+from speakerver.scoring.roc import FALSE_ACCEPT_WEIGHT, Curve, corners
 from speakerver.util.arrays import Bools, Floats, Ints
 
-TARGET_PRIOR = 0.01
-_FALSE_ACCEPT_WEIGHT = (1 - TARGET_PRIOR) / TARGET_PRIOR
-BAYES_THRESHOLD = math.log(_FALSE_ACCEPT_WEIGHT)
+BAYES_THRESHOLD = math.log(FALSE_ACCEPT_WEIGHT)
 
 
 @dataclass(frozen=True)
 class Metrics:
-    """Rates are fractions. `far` and `frr` are measured at the threshold in force."""
+    """Rates are fractions. `far` and `frr` count the decisions."""
 
     eer: float
     min_dcf: float
@@ -25,62 +24,34 @@ class Metrics:
     frr: float
 
 
-@dataclass(frozen=True)
-class Curve:
-    """The corners of the ROC, from accepting every trial to accepting none, with tied scores grouped."""
-
-    miss: Floats
-    false_accept: Floats
-
-    @classmethod
-    def of(cls, scores: Floats, is_target: Bools) -> "Curve":
-        return Ranking(scores, is_target).curve()
-
-    @property
-    def eer(self) -> float:
-        return float(np.interp(0, self.miss - self.false_accept, self.miss))
-
-    @property
-    def min_dcf(self) -> float:
-        return float((self.miss + _FALSE_ACCEPT_WEIGHT * self.false_accept).min())
-
-
 class Ranking:
-    """Scores sorted once, so that they can be measured many times under different trial weights.
+    """Trials sorted once, so that they can be measured many times under different weights.
 
-    There must be trials of both kinds.
+    There must be trials of both kinds. `accepted` holds the decisions, since each trial may have its own threshold.
     """
 
-    def __init__(self, scores: Floats, is_target: Bools) -> None:
-        self.targets, self.impostors = np.sort(scores[is_target]), np.sort(scores[~is_target])
-        # The curve can only turn just below or just above a target's score.
-        firsts = np.flatnonzero(np.append(True, self.targets[1:] != self.targets[:-1]))
-        cuts = self.targets[firsts]
-        self._targets_below = _corners(firsts, np.append(firsts[1:], len(self.targets)), len(self.targets))
-        self._impostors_below = _corners(
-            np.searchsorted(self.impostors, cuts), np.searchsorted(self.impostors, cuts, "right"), len(self.impostors)
-        )
+    def __init__(self, scores: Floats, is_target: Bools, accepted: Bools) -> None:
+        order = np.argsort(scores)
+        self.targets, self.impostors = order[is_target[order]], order[~is_target[order]]
+        self._scores = scores[self.targets], scores[self.impostors]
+        self._errors = ~accepted[self.targets], accepted[self.impostors]
+        self._targets_below, self._impostors_below = corners(*self._scores)
 
-    def curve(self) -> Curve:
-        return Curve(self._targets_below / len(self.targets), 1 - self._impostors_below / len(self.impostors))
-
-    def metrics(
-        self, threshold: float, target_weights: Floats | None = None, impostor_weights: Floats | None = None
-    ) -> Metrics:
+    def metrics(self, target_weights: Floats | None = None, impostor_weights: Floats | None = None) -> Metrics:
         """Measure with one weight per trial, in the order of `targets` and of `impostors`."""
-        targets, impostors = _Weighted(self.targets, target_weights), _Weighted(self.impostors, impostor_weights)
+        targets, impostors = _Weighted(self._scores[0], target_weights), _Weighted(self._scores[1], impostor_weights)
         curve = Curve(targets.share[self._targets_below], 1 - impostors.share[self._impostors_below])
+        false_accepts_at_bayes = 1 - impostors.rejected(BAYES_THRESHOLD)
         return Metrics(
             eer=curve.eer,
             min_dcf=curve.min_dcf,
-            act_dcf=targets.rejected(BAYES_THRESHOLD)
-            + _FALSE_ACCEPT_WEIGHT * (1 - impostors.rejected(BAYES_THRESHOLD)),
+            act_dcf=targets.rejected(BAYES_THRESHOLD) + FALSE_ACCEPT_WEIGHT * false_accepts_at_bayes,
             cllr=(targets.mean_loss(sign=-1) + impostors.mean_loss(sign=1)) / 2,
             min_cllr=_min_cllr(
                 targets.scored_steps(self._targets_below), impostors.scored_steps(self._impostors_below)
             ),
-            far=1 - impostors.rejected(threshold),
-            frr=targets.rejected(threshold),
+            far=float(np.average(self._errors[1], weights=impostor_weights)),
+            frr=float(np.average(self._errors[0], weights=target_weights)),
         )
 
 
@@ -109,10 +80,6 @@ class _Weighted:
         return np.asarray(steps / max(steps.sum(), 1e-300))
 
 
-def _corners(below: Ints, up_to: Ints, total: int) -> Ints:
-    return np.concatenate([[0], np.column_stack([below, up_to]).ravel(), [total]])
-
-
 def _min_cllr(targets: Floats, impostors: Floats) -> float:
     """Return the Cllr after the best order-preserving recalibration, found by pooling adjacent violators."""
     from scipy.optimize import isotonic_regression
@@ -125,29 +92,26 @@ def _min_cllr(targets: Floats, impostors: Floats) -> float:
     return float(-(targets @ np.log2(posterior) + impostors @ np.log2(1 - posterior)) / 2)
 
 
-def measure(scores: Floats, is_target: Bools, threshold: float) -> Metrics:
-    return Ranking(scores, is_target).metrics(threshold)
+def measure(scores: Floats, is_target: Bools, thresholds: Floats | float) -> Metrics:
+    return Ranking(scores, is_target, scores >= thresholds).metrics()
 
 
-def intervals(
-    scores: Floats, is_target: Bools, threshold: float, *, claimed: Ints, speaking: Ints
-) -> dict[str, tuple[float, float]]:
+def intervals(ranking: Ranking, *, claimed: Ints, speaking: Ints) -> dict[str, tuple[float, float]]:
     """Return a 95% interval for each metric by resampling speakers, whom `claimed` and `speaking` number per trial.
 
     A trial counts once for each way that the drawn speakers make it. Too few speakers give no intervals.
     """
-    ranking, order = Ranking(scores, is_target), np.argsort(scores, kind="stable")
-    targets, impostors = order[is_target[order]], order[~is_target[order]]
+    targets, impostors = ranking.targets, ranking.impostors
     owners, claimants, strangers = claimed[targets], claimed[impostors], speaking[impostors]
     speakers = int(max(claimed.max(), speaking.max())) + 1
     rng = np.random.default_rng(0)
     draws = []
-    rounds = 200 if len(scores) < 2_000_000 else 60
+    rounds = 200 if len(claimed) < 2_000_000 else 60
     for _ in range(rounds):
         times = np.bincount(rng.integers(speakers, size=speakers), minlength=speakers).astype(float)
         target_weights, impostor_weights = times[owners], times[claimants] * times[strangers]
         if target_weights.any() and impostor_weights.any():
-            draws.append(asdict(ranking.metrics(threshold, target_weights, impostor_weights)))
+            draws.append(asdict(ranking.metrics(target_weights, impostor_weights)))
     if len(draws) < 0.9 * rounds:
         return {}
     bounds = {name: np.percentile([draw[name] for draw in draws], [2.5, 97.5]) for name in draws[0]}

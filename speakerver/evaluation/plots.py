@@ -12,7 +12,7 @@ from matplotlib.figure import Figure
 from scipy.special import expit, ndtri
 
 from speakerver.evaluation.analysis import Analysis
-from speakerver.evaluation.metrics import Curve
+from speakerver.scoring.roc import Curve
 
 _DET_PERCENTS = np.array([0.01, 0.1, 0.5, 2, 5, 10, 20, 40, 60])
 _MOST_POINTS = 1500
@@ -41,6 +41,9 @@ def det(systems: Sequence[Analysis]) -> bytes:
     axes.set(
         xlim=ticks[[0, -1]], ylim=ticks[[0, -1]], xticks=ticks, yticks=ticks, xticklabels=labels, yticklabels=labels
     )
+    if all(system.metrics.eer == 0 for system in systems):
+        note = "Every target scores above every impostor,\nso the curve lies off the plot."
+        axes.text(0.5, 0.5, note, transform=axes.transAxes, ha="center", backgroundcolor="white")
     axes.legend(lines, [_as_text(system.name) for system in systems], loc="upper right")
     return _svg(axes)
 

@@ -9,7 +9,7 @@ import jinja2
 from speakerver import __version__
 from speakerver.evaluation import breakdown, plots
 from speakerver.evaluation.analysis import METRIC_LABELS, Analysis
-from speakerver.util.files import replacing
+from speakerver.util import outputs
 
 
 def write_report(path: Path, systems: Sequence[Analysis], settings: Mapping[str, object]) -> None:
@@ -26,5 +26,5 @@ def write_report(path: Path, systems: Sequence[Analysis], settings: Mapping[str,
         breakdown=breakdown,
         settings={"speakerver": __version__, **settings},
     )
-    with replacing(path) as unfinished:
-        unfinished.write_text(page, encoding="utf-8", errors="backslashreplace")
+    with outputs.writing(path) as file:
+        file.write(page.encode(errors="backslashreplace"))

@@ -1,13 +1,12 @@
-"""A clip: a recording, or a stretch or a channel of one. And what was heard in it."""
+"""A clip: a recording, or a stretch or a channel of one."""
 
+from dataclasses import replace
 from typing import NamedTuple
 
-from speakerver.audio import decoding
+from speakerver.audio import recording
+from speakerver.audio.recording import Audio
 from speakerver.errors import AudioError
-from speakerver.packs.pack import Pack
-from speakerver.scoring import scorer
-from speakerver.scoring.voiceprint import Sample
-from speakerver.util.arrays import SAMPLE_RATE, Floats
+from speakerver.util.arrays import SAMPLE_RATE
 
 
 class Clip(NamedTuple):
@@ -15,36 +14,36 @@ class Clip(NamedTuple):
     start: float = 0.0
     end: float | None = None
     channel: int | None = None
-
-    def cut(self, channels: Floats) -> Floats:
-        """Take this clip from its decoded recording, `(channels, samples)`."""
-        if self.start and self.start * SAMPLE_RATE >= channels.shape[1]:
-            raise AudioError(f"{self.path} ends before a segment that starts at {self.start:g} s: check the segments")
-        stop = None if self.end is None else round(min(self.end * SAMPLE_RATE, channels.shape[1]))
-        return decoding.only_channel(channels, self.channel, self.path)[:, round(self.start * SAMPLE_RATE) : stop]
+    in_samples: bool = False
+    """`start` and `end` count the recording's own samples, not seconds."""
 
 
-class Heard(NamedTuple):
-    """With neither a sample nor a failure, the clip is undecided."""
-
-    sample: Sample | None = None
-    digest: str = ""
-    failure: str | None = None
-
-
-def hear_clips(pack: Pack, clips: list[Clip]) -> list[Heard]:
-    """Hear the clips of one recording, which is decoded once."""
+def load_clips(clips: list[Clip]) -> list[Audio | AudioError]:
+    """Load the clips of one recording, which is decoded once. One that cannot be read gives its error."""
     try:
-        channels = decoding.load(clips[0].path)
+        audio = recording.load(clips[0].path)
     except AudioError as error:
-        return [Heard(failure=str(error))] * len(clips)
-    return [_hear(pack, clip, channels) for clip in clips]
+        return [error] * len(clips)
+    return [_cut(audio, clip) for clip in clips]
 
 
-def _hear(pack: Pack, clip: Clip, channels: Floats) -> Heard:
+def by_recording(clips: list[Clip]) -> list[list[Clip]]:
+    groups: dict[str, list[Clip]] = {}
+    for clip in dict.fromkeys(clips):
+        groups.setdefault(clip.path, []).append(clip)
+    return list(groups.values())
+
+
+def _cut(audio: Audio, clip: Clip) -> Audio | AudioError:
+    length, scale = audio.channels.shape[1], SAMPLE_RATE / audio.source_rate if clip.in_samples else SAMPLE_RATE
+    start, stop = (
+        round(min(clip.start * scale, length)),
+        length if clip.end is None else round(min(clip.end * scale, length)),
+    )
+    if clip.start and start == length:
+        seconds = clip.start * scale / SAMPLE_RATE
+        return AudioError(f"{audio.name} ends before a segment that starts at {seconds:g} s: check the segments")
     try:
-        channels = clip.cut(channels)
+        return replace(audio, channels=audio.channels[:, start:stop]).only(clip.channel)
     except AudioError as error:
-        return Heard(failure=str(error))
-    hearing = pack.listener.hear_channels(channels)
-    return Heard(None if hearing.problem else scorer.sample_of(pack, hearing), decoding.digest(channels))
+        return error

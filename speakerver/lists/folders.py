@@ -5,16 +5,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from speakerver.errors import InputError
-
-# Corpora keep transcripts beside their audio, so a folder is searched by name. Decoding still goes by content.
-_AUDIO_SUFFIXES = frozenset(
-    ".3gp .3gpp .aac .ac3 .aif .aifc .aiff .amr .ape .au .avi .awb .caf .flac .m4a .m4b .mka .mkv .mov .mp2 .mp3 .mp4"
-    " .oga .ogg .opus .rf64 .sph .spx .ts .w64 .wav .wave .weba .webm .wma .wmv .wv".split()
-)
-
-
-def has_audio_suffix(name: str) -> bool:
-    return os.path.splitext(name)[1].lower() in _AUDIO_SUFFIXES
+from speakerver.util.files import has_audio_suffix
 
 
 def audio_files(folder: Path) -> Iterator[Path]:

@@ -5,13 +5,17 @@ import os
 from collections.abc import Iterator
 from pathlib import Path
 
-from speakerver.errors import InputError
+from speakerver.errors import InputError, shortened
 from speakerver.lists.clips import Clip
 from speakerver.lists.tables import read_lines
 
 
 def is_data_folder(folder: Path) -> bool:
     return (folder / "wav.scp").is_file()
+
+
+def tables_in(folder: Path) -> list[Path]:
+    return [folder / name for name in ("wav.scp", "segments", "utt2spk", "spk2utt")]
 
 
 def read_clips(folder: Path) -> dict[str, Clip]:
@@ -63,4 +67,4 @@ def _entries(path: Path) -> Iterator[tuple[str, str, str]]:
             seen[fields[0]] = fields[1]
             yield where, fields[0], fields[1]
         elif fields and seen[fields[0]] != fields[1]:
-            raise InputError(f"{where}: {fields[0]} is listed twice; keep one")
+            raise InputError(f"{where}: {shortened(fields[0])} is listed twice; keep one")

@@ -14,7 +14,7 @@ from speakerver.errors import InputError
 
 _HEADINGS = {
     "model": "model modelid enroll enrol enrollment enrolment enrollid enrollpath enrollfile enrollmentfile speaker"
-    " speakerid spk name claim claimed reference ref clip1 file1 path1 utt1 audio1 wav1",
+    " speakerid spk spkid name claim claimed reference ref clip1 file1 path1 utt1 audio1 wav1",
     "test": "test testid testpath testfile testclip clip clips segment segmentid utterance utt probe file path audio"
     " recording wav clip2 file2 path2 utt2 audio2 wav2",
     "label": "label targettype target istarget same samespeaker key truth groundtruth",
@@ -37,9 +37,13 @@ class Table:
     columns: list[list[str]]
     header: list[str] | None
 
+    @property
+    def headings(self) -> list[str]:
+        return [_plain(heading) for heading in self.header or []]
+
     def column_for(self, role: str) -> int | None:
         """Return the column whose heading has that role. Of several, the one with the most usual heading wins."""
-        headings = [_plain(heading) for heading in self.header or []]
+        headings = self.headings
         return next((headings.index(heading) for heading in _HEADINGS[role].split() if heading in headings), None)
 
     def error(self, row: int, problem: str) -> InputError:
@@ -78,7 +82,7 @@ def read_rows(path: Path, *, least_columns: int) -> tuple[list[str] | None, Iter
 
 def read_table(path: Path, *, least_columns: int, is_value: Callable[[str], bool]) -> Table:
     """Read rows of equal shape. `is_value` knows the labels or numbers by which data differs from a title."""
-    header, rows = read_rows(path, least_columns=least_columns)
+    header, rows = read_rows(path, least_columns=3)
     top = list(islice(rows, _SAMPLE_LINES))
     if not top:
         raise InputError(f"{path} has a header but no rows: add one row for each trial")
@@ -88,10 +92,8 @@ def read_table(path: Path, *, least_columns: int, is_value: Callable[[str], bool
     for line, cells in chain(top[titles:], rows):
         table.lines.append(line)
         if len(cells) > width or len(cells) < (least_columns if header else width):
-            raise table.error(
-                -1,
-                f"{len(cells)} columns where {width} are expected; fill empty cells, and quote names with separators",
-            )
+            advice = "fill empty cells, and quote names with separators"
+            raise table.error(-1, f"{len(cells)} columns where {width} are expected; {advice}")
         for column, cell in zip(table.columns, chain(cells, [""] * width), strict=False):
             column.append(sys.intern(cell))
     return table

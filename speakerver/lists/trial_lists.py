@@ -1,54 +1,61 @@
-"""Trial lists, enrollment lists and score files. The layout is settled for a whole file, never line by line."""
+"""Trial lists, enrollment lists and score files."""
 
+import codecs
 import csv
 import math
 import unicodedata
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
-from typing import TypeVar
 
 import numpy as np
 
-from speakerver.errors import InputError
+from speakerver.errors import InputError, quoted, shortened
+from speakerver.lists.columns import (
+    HEADER_ADVICE,
+    LABELS,
+    as_score,
+    find_column,
+    is_label,
+    is_score,
+    parsed,
+    score_column,
+)
 from speakerver.lists.tables import Table, read_rows, read_table
 from speakerver.lists.trials import Trials
+from speakerver.util import outputs
 from speakerver.util.arrays import Floats
-from speakerver.util.files import replacing
 
-T = TypeVar("T")
-
-_TARGET_LABELS = "target,tgt,1,1.0,true,yes,same,genuine".split(",")
-_IMPOSTOR_LABELS = "nontarget,non-target,non_target,non target,imp,impostor,0,0.0,-1,false,no,different".split(",")
-_LABELS = dict.fromkeys(_TARGET_LABELS, True) | dict.fromkeys(_IMPOSTOR_LABELS, False)
 _SIDES = {"a": 1, "b": 2, "1": 1, "2": 2}
 _CHANNEL_MARK = "#channel="
-_HEADER_ADVICE = "add a header row that names the columns: model, test, label, score"
 
 
 def read_trials(path: Path) -> Trials:
-    table = read_table(path, least_columns=3, is_value=_is_label)
-    label = _find_column(table, "label", _is_label, exclude=[])
+    table = read_table(path, least_columns=2, is_value=is_label)
+    is_named = table.header and table.column_for("label") is None
+    if len(table.columns) == 2 or (is_named and not any(is_label(cells[0]) for cells in table.columns)):
+        return Trials.of(*_name_columns(table, used=[])[:2], None)
+    label = find_column(table, "label", is_label, exclude=[])
     return _trials(table, label, used=[label])
 
 
 def read_scores(path: Path, key: Trials | None = None) -> tuple[Trials, Floats]:
     """Read scores with their labels, or match them to `key`, where a trial with no score gets minus infinity."""
-    table = read_table(path, least_columns=3, is_value=lambda cell: _is_score(cell) or _is_label(cell))
-    score = _score_column(table)
-    scores = np.fromiter(_parsed(table, score, _score, "a number"), float, len(table.lines))
+    table = read_table(path, least_columns=3, is_value=lambda cell: is_score(cell) or is_label(cell))
+    score = score_column(table)
+    scores = np.fromiter(parsed(table, score, as_score, "a number"), float, len(table.lines))
     if key is None:
         if len(table.columns) < 4:
-            raise InputError(f"{path} has no labels: give the trial list with --trials")
-        label = _find_column(table, "label", _is_label, exclude=[score])
+            raise InputError(f"{path} has no labels: give the trial list too", "no_labels")
+        label = find_column(table, "label", is_label, exclude=[score])
         return _trials(table, label, used=[label, score]), scores
 
-    labels = [c for c, cells in enumerate(table.columns) if c != score and all(map(_is_label, set(cells)))]
+    labels = [c for c, cells in enumerate(table.columns) if c != score and all(map(is_label, set(cells)))]
     models, tests, _ = _name_columns(table, used=[score, *labels[: len(table.columns) - 3]])
     listed = _without_sides(list(zip(models, tests, strict=True)))
     by_trial: dict[tuple[str, str], float] = {}
     for row, (trial, value) in enumerate(zip(listed, scores.tolist(), strict=True)):
         if by_trial.setdefault(trial, value) != value:
-            raise table.error(row, f"a second, different score for {' '.join(trial)}; keep one")
+            raise table.error(row, f"a second, different score for {shortened(' '.join(trial))}; keep one")
     names = _without_sides(key.names())
     if not any(trial in by_trial for trial in names):
         raise InputError(
@@ -73,7 +80,9 @@ def read_enrollments(path: Path, wanted: Iterable[str] = ()) -> dict[str, list[s
         if len(cells) <= max(model, side or 0) or (side is not None and cells[side].casefold() not in _SIDES):
             raise InputError(f"{path}, line {line}: the row needs a model and, under a side heading, a or b")
         if cells[model] not in wanted and (meant := spellings.get(_spelling(cells[model]))):
-            raise InputError(f"{path}, line {line}: the trials spell {cells[model]!r} as {meant!r}; use one spelling")
+            raise InputError(
+                f"{path}, line {line}: the trials spell {quoted(cells[model])} as {quoted(meant)}; use one spelling"
+            )
         if side is not None:
             clips = [_on_side(name, cells[side]) for name in clips]
         enrollments.setdefault(cells[model], []).extend(clips)
@@ -88,8 +97,10 @@ def split_channel(name: str) -> tuple[str, int | None]:
 
 def write_rows(path: Path, rows: Iterable[Sequence[str]]) -> None:
     """Write rows apart by spaces, with quotes only around names that need them."""
-    with replacing(path) as unfinished, unfinished.open("w", encoding="utf-8", newline="") as file:
-        csv.writer(file, delimiter=" ", lineterminator="\n").writerows(rows)
+    with outputs.writing(path) as file:
+        csv.writer(codecs.getwriter("utf-8")(file, "surrogateescape"), delimiter=" ", lineterminator="\n").writerows(
+            rows
+        )
 
 
 def write_scores(path: Path, trials: Trials, scores: Floats) -> None:
@@ -99,7 +110,7 @@ def write_scores(path: Path, trials: Trials, scores: Floats) -> None:
 
 def _trials(table: Table, label: int, used: list[int]) -> Trials:
     is_target = list(
-        _parsed(table, label, lambda cell: _LABELS[cell.casefold()], "a label such as target, nontarget, 1 or 0")
+        parsed(table, label, lambda cell: LABELS[cell.casefold()], "a label such as target, nontarget, 1 or 0")
     )
     models, tests, others = _name_columns(table, used)
     extra = {table.header[c] if table.header else f"column {c + 1}": table.columns[c] for c in others}
@@ -116,7 +127,7 @@ def _name_columns(table: Table, used: list[int]) -> tuple[list[str], list[str], 
     model, test, side = (table.column_for(role) for role in ("model", "test", "side"))
     free = [c for c, cells in enumerate(table.columns) if c not in (*used, model, test) and any(cells)]
     if len(free) < [model, test].count(None):
-        raise table.error(0, f"a trial needs a model and a test; {_HEADER_ADVICE}")
+        raise table.error(0, f"a trial needs a model and a test; {HEADER_ADVICE}")
     model = free.pop(0) if model is None else model
     test = free.pop(0) if test is None else test
     for column in (model, test):
@@ -143,61 +154,3 @@ def _without_sides(trials: list[tuple[str, str]]) -> list[tuple[str, str]]:
 
 def _on_side(name: str, side: str) -> str:
     return f"{name}{_CHANNEL_MARK}{_SIDES[side.casefold()]}"
-
-
-def _score_column(table: Table) -> int:
-    labels = [
-        c for c, cells in enumerate(table.columns) if _mostly(cells, _is_label) and all(map(_is_label, set(cells)))
-    ]
-    # Speakers and clips may have whole numbers for names.
-    whole = [c for c, cells in enumerate(table.columns) if all(map(str.isdecimal, cells))]
-    numeric = [c for c, cells in enumerate(table.columns) if _mostly(cells, _is_score)]
-    exclude = next((columns for columns in (labels + whole, labels) if set(numeric) - set(columns)), [])
-    return _find_column(table, "score", _is_score, exclude=exclude)
-
-
-def _find_column(table: Table, role: str, fits: Callable[[str], bool], exclude: list[int]) -> int:
-    if (named := table.column_for(role)) is not None:
-        return named
-    likely = [c for c, cells in enumerate(table.columns) if c not in exclude and _mostly(cells, fits)]
-    if len(likely) > 1:
-        likely = [c for c in likely if all(map(fits, set(table.columns[c])))] or likely
-    if len(likely) > 1 and role == "label":
-        likely = [c for c in likely if not _mostly(table.columns[c], _is_score)] or likely
-    if not likely:
-        examples = "target, nontarget, 1 or 0" if role == "label" else "0.25"
-        raise table.error(0, f"no column holds the {role}s, such as {examples}; {_HEADER_ADVICE}")
-    if len(likely) > 1:
-        raise table.error(0, f"columns {likely[0] + 1} and {likely[1] + 1} could both be the {role}; {_HEADER_ADVICE}")
-    return likely[0]
-
-
-def _mostly(cells: list[str], fits: Callable[[str], bool]) -> bool:
-    sample = cells[:: 1 + len(cells) // 1000]
-    return sum(map(fits, sample)) >= len(sample) / 2
-
-
-def _parsed(table: Table, column: int, parse: Callable[[str], T], expected: str) -> Iterable[T]:
-    for row, cell in enumerate(table.columns[column]):
-        try:
-            yield parse(cell)
-        except (KeyError, ValueError):
-            raise table.error(row, f"{cell!r} is not {expected}") from None
-
-
-def _is_label(cell: str) -> bool:
-    return cell.casefold() in _LABELS
-
-
-def _score(cell: str) -> float:
-    """Read a decimal point or comma. NaN, a tool's mark of a failed trial, is no score."""
-    value = float(cell.replace(",", ".").replace("\N{MINUS SIGN}", "-").replace("_", " "))
-    return -math.inf if math.isnan(value) else min(value, 1e300)
-
-
-def _is_score(cell: str) -> bool:
-    try:
-        _score(cell)
-    except ValueError:
-        return False
-    return True

@@ -25,17 +25,19 @@ class Trials:
     is_target: Bools
     extra: Mapping[str, Sequence[str]] = field(default_factory=dict)
     """Further columns of the list, by heading."""
+    has_labels: bool = True
 
     @classmethod
     def of(
         cls,
         models: Sequence[str],
         tests: Sequence[str],
-        is_target: Sequence[bool] | Bools,
+        is_target: Sequence[bool] | Bools | None,
         extra: Mapping[str, Sequence[str]] | None = None,
     ) -> "Trials":
         (model_names, model_numbers), (test_names, test_numbers) = numbered(models), numbered(tests)
-        return cls(model_names, test_names, model_numbers, test_numbers, np.asarray(is_target, bool), extra or {})
+        labels = np.zeros(len(models), bool) if is_target is None else np.asarray(is_target, bool)
+        return cls(model_names, test_names, model_numbers, test_numbers, labels, extra or {}, is_target is not None)
 
     @classmethod
     def from_rows(cls, rows: Iterable[tuple[str, str, bool]]) -> "Trials":
@@ -46,6 +48,8 @@ class Trials:
         return len(self.is_target)
 
     def check_both_kinds(self) -> None:
+        if not self.has_labels:
+            raise InputError("the trials have no labels: add a column of target and nontarget", "no_labels")
         targets = int(self.is_target.sum())
         if targets in (0, len(self)):
             raise InputError(f"there are {targets} target and {len(self) - targets} impostor trials: give some of each")
