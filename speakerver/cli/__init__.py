@@ -18,6 +18,6 @@ def main() -> None:
 
     gc.freeze()
     gc.enable()  # only the collector frees PyAV's decoders
-    status = run(sys.argv[1:])
+    status = run()
     gc.freeze()
     sys.exit(status)

@@ -5,9 +5,13 @@ import re
 import sys
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
+from speakerver.cli.remedies import with_remedy
 from speakerver.util.progress import Progress, silent
+
+if TYPE_CHECKING:
+    from speakerver.results import Verification
 
 ERROR = 2
 EXIT_STATUS = {"accept": 0, "reject": 1, "undecided": 3}
@@ -24,7 +28,16 @@ def show(result: dict[str, Any], lines: Iterable[str], *, as_json: bool) -> None
         return
     encoding = sys.stdout.encoding or "utf-8"
     for line in lines:
-        print(printable(line).encode(encoding, "backslashreplace").decode(encoding))
+        print(printable(line).encode(encoding, "backslashreplace").decode(encoding), flush=True)
+
+
+def verdict(result: "Verification") -> str:
+    speaker = f" {result.speaker}" if result.speaker else ""
+    if result.score is None:
+        return f"{result.decision}{speaker}: {with_remedy(result.reason, result.code)}"
+    listed = f" ({result.watchlist})" if result.watchlist else ""
+    scored = f"score {result.score:.2f}, threshold {result.threshold:.2f}"
+    return f"{result.decision}{speaker} ({scored}): {result.reason}{listed}"
 
 
 def aligned(rows: list[list[str]]) -> list[str]:
@@ -39,6 +52,7 @@ def progress_bars() -> Iterator[Progress]:
         yield silent
         return
     import rich.console
+    import rich.markup
     import rich.progress
 
     tasks: dict[str, rich.progress.TaskID] = {}
@@ -46,7 +60,7 @@ def progress_bars() -> Iterator[Progress]:
 
         def update(stage: str, done: int, total: int) -> None:
             if stage not in tasks:
-                tasks[stage] = bars.add_task(stage)
-            bars.update(tasks[stage], completed=done, total=total)
+                tasks[stage] = bars.add_task(rich.markup.escape(printable(stage)))
+            bars.update(tasks[stage], completed=done, total=total or None)
 
         yield update

@@ -1,55 +1,46 @@
-"""The commands that make and change packs. Their imports wait, because every command's start would pay for them."""
+"""The commands that make and change packs. The slow imports wait, so that the list of commands shows at once."""
 
+import sys
 from dataclasses import asdict
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Annotated
 
-from click import Choice, argument, command, group, option
+import typer
+from typer import Argument, Option
 
 from speakerver.cli import options as o
+from speakerver.cli.inputs import using
 from speakerver.cli.output import aligned, progress_bars, show
-from speakerver.errors import InputError
-from speakerver.packs.pack import Pack
+from speakerver.errors import InputError, StoreError
+from speakerver.lists import protocol
+from speakerver.packs import archive
+from speakerver.packs.front_ends import Family, front_end_for
 from speakerver.scoring.calibration import DEFAULT_FAR
-from speakerver.util import files
+from speakerver.util import files, outputs
 from speakerver.util.workers import Workers
-from speakerver.verifier import Verifier
 
 if TYPE_CHECKING:
     from speakerver.evaluation.recalibrate import Refit
     from speakerver.packs.build import Built
 
+FrontEndName = Annotated[str, Option(metavar="NAME", help="filterbank, compact, wespeaker-resnet34 or FILE.onnx.")]
+FamilyName = Annotated[
+    Family | None, Option(help="The features that FILE.onnx expects. Default: by its tensors' names.")
+]
 
-def _front_end_options(default: str) -> o.Decorator:
-    choices = "filterbank, compact, wespeaker-resnet34 or FILE.onnx."
-    families = Choice(["wespeaker", "3d-speaker"])
-    return o.together(
-        option("--front-end", metavar="NAME", default=default, show_default=True, help=choices),
-        option("--family", type=families, help="The features that FILE.onnx expects. Default: by its output's name."),
-    )
+background = o.group("Make packs.\n\nExample: speakerver background build corpus/ -o mine.pack")
 
 
-@group("background")
-def background_group() -> None:
-    """Make background packs.
-
-    Example: speakerver background build corpus/ -o mine.pack
-    """
-
-
-@background_group.command()
-@argument("folder", type=o.PATH)
-@option("--output", "-o", type=o.PATH, metavar="PACK", required=True, help="The pack to write.")
-@o.together(_front_end_options("compact"), o.seed, o.jobs, o.cluster, o.as_json)
+@background.command()
 def build(
-    folder: Path,
-    output: Path,
-    front_end: str,
-    family: str | None,
-    seed: int,
-    jobs: int | None,
-    cluster: str | None,
-    as_json: bool,
+    folder: Annotated[Path, Argument(metavar="FOLDER")],
+    output: Annotated[Path, Option("--output", "-o", metavar="PACK", help="The pack to write.")],
+    front_end: FrontEndName = "compact",
+    family: FamilyName = None,
+    seed: o.Seed = 0,
+    jobs: o.Jobs = None,
+    cluster: o.Cluster = None,
+    as_json: o.AsJson = False,
 ) -> None:
     """Build and calibrate a pack.
 
@@ -58,21 +49,26 @@ def build(
     Example: speakerver background build corpus/ -o mine.pack --front-end encoder.onnx
     """
     from speakerver.packs.build import build_pack, check_folder
-    from speakerver.packs.listeners import listener_for
 
-    files.check_outputs(output, inputs=[Path(front_end), files.default_store()])
+    outputs.check_outputs(output, inputs=[front_end], is_pack=True)
     check_folder(folder)
     with progress_bars() as progress:
-        listener = listener_for(front_end, family=family, progress=progress)
-        built = build_pack(listener, folder, seed=seed, workers=Workers(jobs, cluster), progress=progress)
-    built.pack.save(output)
+        chosen = front_end_for(front_end, family=family, progress=progress)
+        built = build_pack(chosen, folder, seed=seed, workers=Workers(jobs, cluster), progress=progress)
+    archive.save(built.pack, output)
     _show_built(built, output, [], as_json=as_json)
 
 
-@command()
-@option("--recipe", type=o.PATH, metavar="FILE.toml", help="The corpus to download. Default: LibriSpeech dev-clean.")
-@o.together(_front_end_options("wespeaker-resnet34"), o.jobs, o.as_json)
-def setup(recipe: Path | None, front_end: str, family: str | None, jobs: int | None, as_json: bool) -> None:
+def setup(
+    recipe: Annotated[
+        Path | None, Option(metavar="FILE.toml", help="The corpus. Default: LibriSpeech dev-clean.")
+    ] = None,
+    front_end: FrontEndName = "wespeaker-resnet34",
+    family: FamilyName = None,
+    jobs: o.Jobs = None,
+    store: o.Store = None,
+    as_json: o.AsJson = False,
+) -> None:
     """Get the accuracy of a pretrained encoder.
 
     This downloads the encoder and a corpus, and makes their pack the one for new stores.
@@ -83,29 +79,30 @@ def setup(recipe: Path | None, front_end: str, family: str | None, jobs: int | N
 
     with progress_bars() as progress:
         built = set_up(front_end, recipe or DEFAULT_RECIPE, family=family, workers=Workers(jobs), progress=progress)
-    note = "New stores will use it, and existing ones keep their pack. Delete the file to go back to the bundled pack."
-    _show_built(built, files.setup_pack(), [note], as_json=as_json)
+    notes = [
+        "New stores will use it. Delete the file to go back to the bundled pack.",
+        "To move an existing store to it, with nobody enrolling again, run: speakerver upgrade",
+    ]
+    _show_built(built, files.setup_pack(), notes, as_json=as_json)
+    if sys.stdin.isatty() and sys.stdout.isatty() and not as_json:
+        with using(store, may_be_new=True) as verifier:
+            if verifier.list(limit=1) and typer.confirm(f"Upgrade {verifier.context.store.label} now?"):
+                verifier.upgrade(files.setup_pack())
 
 
-@command()
-@o.labelled_recordings
-@option("--background", type=o.PATH, metavar="PACK", help="The pack to refit. Default: the store's.")
-@option("--output", "-o", type=o.PATH, metavar="PACK", help="Write the refitted pack.")
-@option("--apply", is_flag=True, help="Give the store the new calibration. Nobody enrolls again.")
-@o.together(o.far, o.seed, o.jobs, o.store, o.as_json)
 def calibrate(
-    folder: Path | None,
-    trials: Path | None,
-    enroll: Path | None,
-    audio_root: Path | None,
-    background: Path | None,
-    output: Path | None,
-    apply: bool,
-    far: float,
-    seed: int,
-    jobs: int | None,
-    store: Path | None,
-    as_json: bool,
+    folder: o.LabelledFolder = None,
+    trials: o.Trials = None,
+    enroll: o.Enroll = None,
+    audio_root: o.AudioRoot = None,
+    background: Annotated[Path | None, Option(metavar="PACK", help="The pack to refit. Default: the store's.")] = None,
+    output: Annotated[Path | None, Option("--output", "-o", metavar="PACK", help="Write the refitted pack.")] = None,
+    apply: Annotated[bool, Option("--apply", help="Give the store the new calibration. Nobody enrolls again.")] = False,
+    far: o.Far = DEFAULT_FAR,
+    seed: o.Seed = 0,
+    jobs: o.Jobs = None,
+    store: o.Store = None,
+    as_json: o.AsJson = False,
 ) -> None:
     """Refit the calibration on your own recordings.
 
@@ -115,27 +112,27 @@ def calibrate(
     Example: speakerver calibrate recordings/ --apply
     """
     from speakerver.evaluation.recalibrate import recalibrate
-    from speakerver.lists import protocol
 
-    files.check_outputs(output, inputs=[store or files.default_store(), trials, enroll])
-    verifier = Verifier(store, background=background)
-    if apply and not verifier.list():
-        raise InputError(
-            "--apply needs a store with speakers: check --store, or write a pack with -o and enroll with it"
-        )
-    if apply and background and not (folder or trials or output):
-        verifier.recalibrate(Pack.load(background))
-        show({"applied": True}, [f"The store now uses the calibration of {background}."], as_json=as_json)
-        return
-    pack = Pack.load(background) if background and not apply else verifier.pack()
-    plan = protocol.load(folder, trials, enroll, audio_root, seed=seed)
-    with progress_bars() as progress:
-        refit = recalibrate(pack, plan, far=far, seed=seed, workers=Workers(jobs), progress=progress)
-    if output:
-        refit.pack.save(output)
-    if apply:
-        verifier.recalibrate(refit.pack)
-    _show_refit(refit, far, output, apply=apply, as_json=as_json)
+    outputs.check_outputs(output, inputs=[store, trials, enroll], is_pack=True)
+    with using(store, background=background, may_be_new=not apply and (not store or bool(background))) as verifier:
+        if apply and not verifier.list(limit=1):
+            advice = "check --store, or write a pack with -o and enroll with it"
+            raise StoreError(f"--apply needs a store with speakers: {advice}", "empty_store")
+        if apply and background and not (folder or trials or output):
+            verifier.recalibrate(archive.load(background))
+            return show({"applied": True}, [f"The store now uses the calibration of {background}."], as_json=as_json)
+        pack = archive.load(background) if background and not apply else verifier.pack()
+        plan = protocol.load(folder, trials, enroll, audio_root, seed=seed)
+        outputs.check_outputs(output, inputs=plan.files, is_pack=True)
+        with progress_bars() as progress:
+            refit = recalibrate(pack, plan, far=far, seed=seed, workers=Workers(jobs), progress=progress)
+        if apply and not refit.keeps_the_rate:
+            raise InputError(f"nothing was changed, because {refit.warnings[-1]}", "misses_far")
+        if output:
+            archive.save(refit.pack, output)
+        if apply:
+            verifier.recalibrate(refit.pack)
+    return _show_refit(refit, far, output, apply=apply, as_json=as_json)
 
 
 def _show_refit(refit: "Refit", far: float, output: Path | None, *, apply: bool, as_json: bool) -> None:
@@ -143,20 +140,26 @@ def _show_refit(refit: "Refit", far: float, output: Path | None, *, apply: bool,
         [label, f"{m.eer:.2%}", f"{m.far:.2%}", f"{m.frr:.2%}", f"{m.cllr:.3f}"]
         for label, m in (("Before", refit.before), ("After", refit.after))
     ]
-    done = [f"Wrote {output}."] * bool(output) + ["The store now uses the new calibration."] * apply
-    lines = [
-        *(f"Warning: {warning}" for warning in refit.warnings),
-        f"{refit.speakers} speakers at --far {far:g}. After, each trial is scored by a fit that left its speakers out:",
-        *aligned([["", "EER", "False accepts", "False rejects", "Cllr"], *rows]),
-        *(done or ["Nothing was changed. Add --apply for the store, or -o PACK for a file."]),
-    ]
+    lines = [f"Warning: {warning}" for warning in refit.warnings]
+    lines.append(
+        f"{refit.speakers} speakers at --far {far:g}, each alone in a store. After is by fits that left them out:"
+    )
+    lines += aligned([["", "EER", "False accepts", "False rejects", "Cllr"], *rows])
+    if output:
+        lines.append(f"Wrote {output}.")
+    if apply:
+        lines.append("The store now uses the new calibration.")
+    if not output and not apply:
+        lines.append("Nothing was changed. Add --apply for the store, or -o PACK for a file.")
     result = {
         "before": asdict(refit.before),
         "after": asdict(refit.after),
         "speakers": refit.speakers,
         "warnings": refit.warnings,
+        "applied": apply,
+        "output": output and str(output),
     }
-    show(result | {"applied": apply, "output": output and str(output)}, lines, as_json=as_json)
+    show(result, lines, as_json=as_json)
 
 
 def _show_built(built: "Built", path: Path, notes: list[str], *, as_json: bool) -> None:
@@ -164,11 +167,11 @@ def _show_built(built: "Built", path: Path, notes: list[str], *, as_json: bool) 
     result = {
         "pack": str(path),
         "id": pack.id,
-        "front_end": pack.listener.front_end.name,
+        "front_end": pack.front_end.encoder.name,
         "speakers": len(pack.sources.speakers),
         "held_out_eer": built.held_out_eer,
         "eer_by_condition": built.eer_by_condition,
-        "threshold": pack.calibration.threshold(DEFAULT_FAR).value,
+        "threshold": pack.calibration.threshold(DEFAULT_FAR),
         "skipped": built.skipped,
     }
     lines = [

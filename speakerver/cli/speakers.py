@@ -1,153 +1,203 @@
-"""The commands that work on a store."""
+"""The commands that enroll, list and move speakers."""
 
 import os
-import sys
 from dataclasses import asdict
 from pathlib import Path
-from typing import Unpack
+from typing import Annotated, Any
 
-from click import argument, command, option
+from typer import Argument, Option
 
-from speakerver.audio.decoding import Recording
 from speakerver.cli import options as o
-from speakerver.cli.output import EXIT_STATUS, aligned, show
-from speakerver.errors import InputError
-from speakerver.lists.folders import has_audio_suffix
-from speakerver.results import Verification
-from speakerver.scoring.options import TrainingKeywords
-from speakerver.verifier import Verifier
+from speakerver.cli import output
+from speakerver.cli.inputs import recording, using
+from speakerver.cli.output import aligned, progress_bars
+from speakerver.cli.remedies import with_remedy
+from speakerver.errors import InputError, shortened
+from speakerver.results import Enrollment, FolderEnrollment, Speaker
+from speakerver.util.files import has_audio_suffix
+
+Names = Annotated[list[str] | None, Argument(metavar="[NAMES]...", show_default=False)]
 
 
-@command()
-@argument("name")
-@argument("audio", nargs=-1, required=True)
-@option("--add", is_flag=True, help="Extend an existing voiceprint.")
-@option("--replace", is_flag=True, help="Overwrite an existing voiceprint.")
-@option("--same-person", is_flag=True, help="Take the recordings even if they sound like different people.")
-@o.together(o.background, o.channel, o.training, o.store, o.as_json)
 def enroll(
-    name: str,
-    audio: tuple[str, ...],
-    add: bool,
-    replace: bool,
-    same_person: bool,
-    background: Path | None,
-    channel: int | None,
-    store: Path | None,
-    as_json: bool,
-    **training: Unpack[TrainingKeywords],
-) -> None:
+    name: Annotated[str | None, Argument(metavar="NAME", show_default=False)] = None,
+    audio: Annotated[
+        list[str] | None, Argument(metavar="AUDIO...", help="Any format, or - for standard input.")
+    ] = None,
+    folder: Annotated[Path | None, Option(metavar="DIR", help="Enroll each subfolder under its name instead.")] = None,
+    add: o.Add = False,
+    replace: o.Replace = False,
+    same_person: o.SamePerson = False,
+    exclude: o.Exclude = None,
+    digits: Annotated[
+        list[str] | None, Option(metavar="DIGITS,...", help="What each recording says, in order.")
+    ] = None,
+    consent: o.Consent = None,
+    watchlist: Annotated[
+        bool, Option("--watchlist", help="Screen others for this voice. It cannot be claimed.")
+    ] = False,
+    ignore_watchlist: Annotated[bool, Option("--ignore-watchlist", help="Enroll despite a match with it.")] = False,
+    background: o.Background = None,
+    channel: o.Channel = None,
+    rate: o.Rate = None,
+    encoding: o.Encoding = None,
+    rule: o.Rule = None,
+    learning_rate: o.LearningRate = None,
+    momentum: o.Momentum = None,
+    objective: o.Objective = None,
+    skip_lambda: o.SkipLambda = None,
+    cohort_size: o.CohortSize = None,
+    exact: o.Exact = False,
+    seed: o.Seed = 0,
+    jobs: o.Jobs = None,
+    store: o.Store = None,
+    as_json: o.AsJson = False,
+) -> int:
     """Make a voiceprint from a few recordings.
 
-    AUDIO is a file in any format, or - for standard input.
+    For challenges, have the speaker read 3805172946, 6194028735 and 7248530619, and give those as --digits.
 
     Example: speakerver enroll alice one.wav two.m4a three.mp3
     """
-    if has_audio_suffix(name) and os.path.isfile(name):
-        raise InputError(f"{name} is a recording: give the speaker's name first")
-    verifier = Verifier(store, background=background)
-    result = verifier.enroll(
-        name, map(_recording, audio), add=add, replace=replace, same_person=same_person, channel=channel, **training
-    )
-    lines = [f"Enrolled {result.speaker} from {result.speech_seconds:.1f} s of speech."]
-    for report in result.recordings:
-        state = f"{report.speech_seconds:.1f} s" if report.used else "left out"
-        lines.append(f"  {report.recording}: {'; '.join([state, *report.problems])}")
-    show(asdict(result), lines + (result.advice or ["That is enough speech."]), as_json=as_json)
+    shared: dict[str, Any] = {
+        "add": add,
+        "replace": replace,
+        "same_person": same_person,
+        "exclude": exclude or (),
+        "consent": consent,
+        "watchlist": watchlist,
+        "channel": channel,
+        "rule": rule,
+        "learning_rate": learning_rate,
+        "momentum": momentum,
+        "objective": objective,
+        "skip_lambda": skip_lambda,
+        "cohort_size": cohort_size,
+        "exact": exact,
+        "seed": seed,
+    }
+    with using(store, background=background, may_be_new=True) as verifier:
+        if folder and not (name or digits or rate or encoding or ignore_watchlist):
+            with progress_bars() as progress:
+                return _show_folder(verifier.enroll_folder(folder, jobs=jobs, progress=progress, **shared), as_json)
+        if folder or name is None or not audio:
+            raise InputError("give a NAME and its AUDIO, or --folder with no name, digits, rate or encoding")
+        if has_audio_suffix(name) and os.path.isfile(name):
+            raise InputError(f"{shortened(name)} is a recording: give the speaker's name first")
+        said = [string for given in digits for string in given.split(",")] if digits else None
+        result = verifier.enroll(
+            name,
+            map(recording, audio),
+            digits=said,
+            ignore_watchlist=ignore_watchlist,
+            rate=rate,
+            encoding=encoding,
+            **shared,
+        )
+    output.show(asdict(result), enrollment_lines(result), as_json=as_json)
+    return 0
 
 
-@command()
-@argument("name")
-@argument("audio")
-@o.together(o.far, o.channel, o.store, o.as_json)
-def verify(name: str, audio: str, far: float, channel: int | None, store: Path | None, as_json: bool) -> int:
-    """Check that a recording is of NAME.
-
-    AUDIO is a file in any format, or - for standard input. Exit status: 0 accept, 1 reject, 2 error, 3 undecided.
-
-    Example: speakerver verify alice claim.wav --far 0.001
-    """
-    result = Verifier(store).verify(name, _recording(audio), far=far, channel=channel)
-    show(asdict(result), [_verdict(result)], as_json=as_json)
-    return EXIT_STATUS[result.decision]
-
-
-@command()
-@argument("audio")
-@o.together(o.far, o.channel, o.store, o.as_json)
-def identify(audio: str, far: float, channel: int | None, store: Path | None, as_json: bool) -> int:
-    """Find who speaks in a recording, if anyone.
-
-    --far is the chance that a stranger is taken for anyone. Exit status: 0 match, 1 no match, 2 error, 3 undecided.
-
-    Example: speakerver identify caller.wav
-    """
-    result = Verifier(store).identify(_recording(audio), far=far, channel=channel)
-    runners_up = [f"  runner-up: {candidate.speaker} (score {candidate.score:.2f})" for candidate in result.runners_up]
-    show(asdict(result), [_verdict(result), *runners_up], as_json=as_json)
-    return EXIT_STATUS[result.decision]
-
-
-@command("list")
-@o.together(o.store, o.as_json)
-def list_(store: Path | None, as_json: bool) -> None:
+def list_(store: o.Store = None, as_json: o.AsJson = False) -> None:
     """List the enrolled speakers.
 
     Example: speakerver list --json
     """
-    speakers = Verifier(store).list()
-    rows = [[s.name, f"{s.speech_seconds:.1f} s", str(s.recordings), s.enrolled_at] for s in speakers]
-    lines = aligned([["Name", "Speech", "Recordings", "Enrolled"], *rows]) if rows else ["Nobody is enrolled."]
-    show({"speakers": [asdict(speaker) for speaker in speakers]}, lines, as_json=as_json)
+    with using(store) as verifier:
+        speakers = verifier.list()
+    rows = [[s.name, f"{s.speech_seconds:.1f} s", str(s.recordings), s.enrolled_at, _notes(s)] for s in speakers]
+    lines = aligned([["Name", "Speech", "Recordings", "Enrolled", ""], *rows]) if rows else ["Nobody is enrolled."]
+    output.show({"speakers": [asdict(speaker) for speaker in speakers]}, lines, as_json=as_json)
 
 
-@command()
-@argument("name")
-@o.together(o.store, o.as_json)
-def remove(name: str, store: Path | None, as_json: bool) -> None:
+def show(name: o.Name, store: o.Store = None, as_json: o.AsJson = False) -> None:
+    """Show all that is kept about a person.
+
+    Example: speakerver show alice --json
+    """
+    with using(store) as verifier:
+        kept = verifier.show(name)
+    rows = [
+        ["Name", f"{kept.name}  {_notes(kept)}"],
+        ["Enrolled", f"{kept.enrolled_at}, from {kept.speech_seconds:.1f} s of speech"],
+        ["Consent", kept.consent or "none on record"],
+        ["Last used", kept.last_used_at],
+        ["Expires", kept.expires_at or "never"],
+        ["Failed claims", str(kept.failed_claims)],
+    ]
+    for voiceprint in kept.voiceprints:
+        learned = sum(source.learned for source in voiceprint.recordings)
+        sources = f"embeddings of {len(voiceprint.recordings) - learned} recordings and {learned} claims"
+        rows.append(["Voiceprint", f"pack {voiceprint.pack}: {sources}, {voiceprint.bytes} bytes, no audio"])
+    rows += [["Event", f"{event.time} {event.action}: {event.outcome}"] for event in kept.events]
+    output.show(asdict(kept), aligned(rows), as_json=as_json)
+
+
+def remove(name: o.Name, store: o.Store = None, as_json: o.AsJson = False) -> None:
     """Delete a speaker and every trace of them.
 
     Example: speakerver remove alice
     """
-    Verifier(store).remove(name)
-    show({"removed": name}, [f"Removed {name}."], as_json=as_json)
+    with using(store) as verifier:
+        verifier.remove(name)
+    output.show({"removed": name}, [f"Removed {name}."], as_json=as_json)
 
 
-@command()
-@argument("file", type=o.PATH)
-@argument("names", nargs=-1)
-@o.together(o.store, o.as_json)
-def export(file: Path, names: tuple[str, ...], store: Path | None, as_json: bool) -> None:
+def export(
+    file: Annotated[str, Argument(metavar="FILE")],
+    names: Names = None,
+    store: o.Store = None,
+    as_json: o.AsJson = False,
+) -> None:
     """Copy all speakers, or NAMES, to a new file.
 
     Example: speakerver export team.db alice bob
     """
-    copied = Verifier(store).export(file, names or None)
-    show({"exported": copied}, [f"Speakers exported to {file}: {len(copied)}"], as_json=as_json)
+    with using(store) as verifier:
+        copied = verifier.export(file, names or None)
+    output.show({"exported": copied}, [f"Speakers exported to {file}: {len(copied)}"], as_json=as_json)
 
 
-@command("import")
-@argument("file", type=o.PATH)
-@argument("names", nargs=-1)
-@option("--replace", is_flag=True, help="Overwrite speakers of the same names.")
-@o.together(o.store, o.as_json)
-def import_(file: Path, names: tuple[str, ...], replace: bool, store: Path | None, as_json: bool) -> None:
-    """Copy all speakers, or NAMES, from an export.
+def import_(
+    source: Annotated[str, Argument(metavar="FILE|URL")],
+    names: Names = None,
+    replace: Annotated[bool, Option("--replace", help="Overwrite speakers of the same names.")] = False,
+    store: o.Store = None,
+    as_json: o.AsJson = False,
+) -> None:
+    """Copy all speakers, or NAMES, from an export or another store.
 
     Example: speakerver import team.db
     """
-    copied = Verifier(store).import_(file, names or None, replace=replace)
-    show({"imported": copied}, [f"Speakers imported from {file}: {len(copied)}"], as_json=as_json)
+    with using(store, may_be_new=True) as verifier:
+        copied = verifier.import_(source, names or None, replace=replace)
+    output.show({"imported": copied}, [f"Speakers imported: {len(copied)}"], as_json=as_json)
 
 
-def _recording(given: str) -> Recording:
-    if given != "-":
-        return given
-    if sys.stdin.isatty():
-        raise InputError("- reads a recording from standard input, which is a terminal: pipe one in")
-    return sys.stdin.buffer
+def enrollment_lines(result: Enrollment) -> list[str]:
+    lines = [f"Enrolled {result.speaker} from {result.speech_seconds:.1f} s of speech."]
+    for report in result.recordings:
+        state = f"{report.speech_seconds:.1f} s" if report.used else "left out"
+        lines.append(f"  {report.recording}: {'; '.join([state, *report.problems])}")
+    if not result.more_speech_would_help:
+        lines.append("That is enough speech.")
+    if result.also_enrolled_as:
+        lines.append(f"This voice seems to be enrolled already, as {', '.join(result.also_enrolled_as)}.")
+    return lines + result.advice
 
 
-def _verdict(result: Verification) -> str:
-    scored = "" if result.score is None else f" (score {result.score:.2f}, threshold {result.threshold:.2f})"
-    return f"{result.decision}{f' {result.speaker}' if result.speaker else ''}{scored}: {result.reason}"
+def _show_folder(result: FolderEnrollment, as_json: bool) -> int:
+    lines = [f"Failed: {failure.speaker}: {with_remedy(failure.error, failure.code)}" for failure in result.failed]
+    lines.append(f"Speakers enrolled: {len(result.enrolled)}. Failed: {len(result.failed)}.")
+    output.show(asdict(result), lines, as_json=as_json)
+    return output.ERROR if result.failed else 0
+
+
+def _notes(speaker: Speaker) -> str:
+    notes = {
+        "digits": speaker.digits,
+        "watchlist": speaker.watchlist,
+        "expired": speaker.expired,
+        "not yet moved": not speaker.moved,
+    }
+    return ", ".join(note for note, applies in notes.items() if applies)
