@@ -10,19 +10,19 @@ from dataclasses import replace
 from pathlib import Path
 
 import click
+from speakerver.encoders.front_ends import FrontEnd
+from speakerver.encoders.listener import Listener
+from speakerver.packs.evidence import Evidence
+from speakerver.packs.listeners import load_encoder
 
 from scripts.suites import SPEECH, SUITES, load_suite
 from scripts.tables import print_table
 from speakerver.cli.output import progress_bars
-from speakerver.encoders.front_ends import FrontEnd
-from speakerver.encoders.listener import Listener
 from speakerver.evaluation import metrics
 from speakerver.evaluation.recalibrate import protocol_evidence
 from speakerver.packs import logistic
 from speakerver.packs.build import build_pack
 from speakerver.packs.conditions import CONDITIONS
-from speakerver.packs.evidence import Evidence
-from speakerver.packs.listeners import load_encoder
 from speakerver.packs.pack import Pack
 from speakerver.scoring.calibration import DEFAULT_FAR
 from speakerver.util import files

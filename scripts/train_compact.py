@@ -1,51 +1,58 @@
-"""Train the compact front end on a folder of speakers, on two cores. Run the same command again to resume.
+"""Train the compact network on a folder of speakers. Run the same command again to resume.
 
-python -m scripts.train_compact ../shared/speech/train --noise ../shared/speech/noise -o compact.onnx
+python -m scripts.train_compact ../shared/speech/train --noise ../shared/speech/noise -o work/compact.onnx
 """
 
-from functools import partial
 from pathlib import Path
+from typing import Annotated
 
-import click
 import numpy as np
 import torch
-from torch import nn
+from typer import Option
 
-from scripts.training import loop
-from scripts.training.compact_network import QUANTISED_MODULES, Branch, CompactNetwork
-from scripts.training.corpus import read_recordings, without_pauses
+from scripts.running import run
+from scripts.training import loop, teacher
+from scripts.training.channels import Channels
+from scripts.training.compact_network import QUANTISED_MODULES
+from scripts.training.corpus import read_recordings, read_speakers, shares_of
 from scripts.training.export import export, quantise
+from scripts.training.preparation import kept
 from scripts.training.speaker_task import SpeakerClassifier, SpeakerTask
 from speakerver.audio.spectrum import BANDS
 from speakerver.lists import folders
-from speakerver.util.workers import ALL_CORES
+
+# Home microphones far outnumber clean read speech.
+_CORPUS_WEIGHTS = {"libri-": 2.5}
 
 
-def train_branch(task: SpeakerTask, number: int, *, output: Path, steps: int, seed: int) -> nn.Module:
-    seed = 2 * seed + number
+def main(
+    folder: Path,
+    output: Annotated[Path, Option("--output", "-o", help="The ONNX file. Working files go beside it.")],
+    noise: Annotated[Path | None, Option(help="Recordings of sounds that are not speech.")] = None,
+    steps: Annotated[int, Option(help="Batches of 96 crops.")] = 90_000,
+    bfloat16: Annotated[bool, Option(help="Faster on processors that have it, and far slower on others.")] = False,
+    threads: int = 2,
+    seed: int = 0,
+    so_far: Annotated[
+        Path | None, Option(help="Only write the network as the checkpoint has it, to this file.")
+    ] = None,
+) -> None:
+    speakers = kept(output.with_suffix(".speech"), lambda: read_speakers(folder))
+    embeddings = kept(output.with_suffix(".teacher"), lambda: teacher.teacher_embeddings(speakers, bfloat16=bfloat16))
+    shares = shares_of(speakers, _CORPUS_WEIGHTS)
+    channels = Channels.of(read_recordings(folders.audio_files(noise)) if noise else [], [s.samples for s in speakers])
+    task = SpeakerTask(speakers, shares, channels, torch.from_numpy(teacher.as_targets(embeddings, shares)), bfloat16)
+
+    torch.set_num_threads(threads)
     torch.manual_seed(seed)
-    model = SpeakerClassifier(Branch(spectral=number == 0), len(task.speakers))
-    checkpoint = output.with_name(f"{output.stem}-{seed}.pt")
-    return loop.train(model, task.loss, steps=steps, checkpoint=checkpoint, seed=seed).get_submodule("branch")
-
-
-@click.command(help=__doc__)
-@click.argument("folder", type=Path)
-@click.option("--output", "-o", type=Path, required=True, help="The ONNX file. The checkpoints go beside it.")
-@click.option("--noise", type=Path, help="Recordings of sounds that are not speech.")
-@click.option("--steps", default=20_000, help="Batches of 64 crops, for each of the two branches.")
-@click.option("--bfloat16", is_flag=True, help="Faster on processors that have it, and far slower on others.")
-@click.option("--seed", default=0)
-def main(folder: Path, output: Path, noise: Path | None, steps: int, bfloat16: bool, seed: int) -> None:
-    recordings = (read_recordings(paths) for paths in folders.speaker_files(folder).values())
-    joined = (np.concatenate([without_pauses(samples) for samples in speaker]) for speaker in recordings if speaker)
-    speakers = [speech.astype(np.float16) for speech in joined if len(speech)]
-    task = SpeakerTask(speakers, read_recordings(folders.audio_files(noise)) if noise else [], bfloat16)
-    branches = ALL_CORES.map(partial(train_branch, output=output, steps=steps, seed=seed), task, [0, 1], batch_size=1)
-    export(CompactNetwork(list(branches)).eval(), torch.zeros(1, 200, BANDS), output)
+    model, checkpoint = SpeakerClassifier(len(speakers)), output.with_suffix(".pt")
+    trained = loop.train(
+        model, task, steps=steps, checkpoint=checkpoint, seed=seed, bfloat16=bfloat16, stop_now=bool(so_far)
+    )
+    export(trained.get_submodule("network"), torch.zeros(1, 200, BANDS), so_far or output)
     rng = np.random.default_rng(seed)
-    quantise(output, QUANTISED_MODULES, [task.batch(frames, rng)[0] for frames in (64, 300)])
+    quantise(so_far or output, QUANTISED_MODULES, [task.batch(step, rng)[0] for step in (0, 5)])
 
 
 if __name__ == "__main__":
-    main()
+    run(main, __doc__)

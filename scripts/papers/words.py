@@ -4,6 +4,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
+from speakerver.packs.listeners import listener_for
 
 from scripts.suites import by_word
 from speakerver.evaluation.metrics import Curve
@@ -12,7 +13,6 @@ from speakerver.lists.trials import Trials
 from speakerver.mlp.settings import Settings
 from speakerver.mlp.trainer import Trained
 from speakerver.packs.build import build_pack
-from speakerver.packs.listeners import listener_for
 from speakerver.packs.pack import Pack
 from speakerver.scoring import scorer
 from speakerver.scoring.calibration import MLP

@@ -1,4 +1,4 @@
-"""The compact speaker network: two small 2-D ResNets that are trained apart, and so make different mistakes."""
+"""The compact speaker network: a small 2-D ResNet with attentive pooling."""
 
 from collections.abc import Sequence
 
@@ -8,69 +8,76 @@ from torch.nn import functional
 
 from speakerver.audio.spectrum import BANDS
 
-BRANCH_EMBEDDING_SIZE = 128
+HEAD_SIZE = 128
 # The stem, with so few input channels, is slower in 8 bits, and the pooling costs next to nothing.
 QUANTISED_MODULES = ("stages", "mix_bands")
-_FRAME_CHANNELS = 320
+
+_TAUGHT_WEIGHT = 0.6
 
 
 def convolution(inputs: int, outputs: int, *, stride: tuple[int, int] = (1, 1), kernel: int = 3) -> nn.Sequential:
     return nn.Sequential(nn.Conv2d(inputs, outputs, kernel, stride, kernel // 2, bias=False), nn.BatchNorm2d(outputs))
 
 
-class Stage(nn.Module):
-    """A strided convolution and a residual block. Axes are `(batch, channels, time, bands)`."""
-
-    def __init__(self, inputs: int, outputs: int, stride: tuple[int, int]) -> None:
+class Residual(nn.Module):
+    def __init__(self, channels: int) -> None:
         super().__init__()
-        self.shrink = convolution(inputs, outputs, stride=stride)
-        self.block = nn.Sequential(convolution(outputs, outputs), nn.ReLU(inplace=True), convolution(outputs, outputs))
+        self.block = nn.Sequential(
+            convolution(channels, channels), nn.ReLU(inplace=True), convolution(channels, channels)
+        )
 
     def forward(self, maps: Tensor) -> Tensor:
-        maps = self.shrink(maps).relu_()
         return functional.relu(self.block(maps) + maps, inplace=True)
 
 
-class Branch(nn.Module):
-    """Log-mel frames, `(batch, time, 64)`, to embeddings of length one.
+class Trunk(nn.Module):
+    """Log-mel frames, `(batch, time, 64)`, to the mean and deviation of `width` features over time.
 
-    The long-term spectrum tells of the voice and of the microphone. A `spectral` branch sees it, and keeps the bands
-    apart for longer. The other never sees it, and keeps the frames apart for longer.
+    The stem and each of `stages`, given as channels and residual blocks, halve both the frames and the bands.
     """
 
-    def __init__(self, *, spectral: bool) -> None:
+    def __init__(self, stem: int, stages: Sequence[tuple[int, int]], width: int) -> None:
         super().__init__()
-        self.mean_axes = [(1,), (1, 2)] if spectral else [(1,)]
-        first, third = ((2, 1), (1, 2)) if spectral else ((1, 2), (2, 1))
-        self.stem = nn.Sequential(convolution(len(self.mean_axes), 16, stride=first, kernel=5), nn.ReLU(inplace=True))
-        self.stages = nn.Sequential(Stage(16, 32, (2, 2)), Stage(32, 48, third), Stage(48, 80, (2, 2)))
-        self.mix_bands = nn.Linear(80 * BANDS // 8, _FRAME_CHANNELS, bias=False)
-        self.frame_norm = nn.BatchNorm1d(_FRAME_CHANNELS)
-        self.attention = nn.Sequential(nn.Linear(_FRAME_CHANNELS, 64), nn.Tanh(), nn.Linear(64, _FRAME_CHANNELS))
-        self.embed = nn.Sequential(
-            nn.BatchNorm1d(2 * _FRAME_CHANNELS),
-            nn.Linear(2 * _FRAME_CHANNELS, BRANCH_EMBEDDING_SIZE, bias=False),
-            nn.BatchNorm1d(BRANCH_EMBEDDING_SIZE, affine=False),
-        )
+        self.stem = nn.Sequential(convolution(2, stem, stride=(2, 2), kernel=5), nn.ReLU(inplace=True))
+        self.stages, channels = nn.Sequential(), stem
+        for outputs, blocks in stages:
+            self.stages.extend([convolution(channels, outputs, stride=(2, 2)), nn.ReLU(inplace=True)])
+            self.stages.extend(Residual(outputs) for _ in range(blocks))
+            channels = outputs
+        bands = BANDS >> (1 + len(stages))
+        self.mix_bands = nn.Sequential(convolution(channels * bands, width, kernel=1), nn.ReLU(inplace=True))
+        self.attention = nn.Sequential(nn.Linear(width, 64), nn.Tanh(), nn.Linear(64, width))
 
     def forward(self, features: Tensor) -> Tensor:
-        views = torch.stack([features - features.mean(dim=axes, keepdim=True) for axes in self.mean_axes], dim=3)
+        # The long-term spectrum tells of the voice and of the microphone: one view has it, and one does not.
+        views = torch.stack([features - features.mean(dim=axes, keepdim=True) for axes in [(1,), (1, 2)]], dim=3)
         maps = self.stages(self.stem(views.permute(0, 3, 1, 2)))
-        frames = self.mix_bands(maps.permute(0, 2, 3, 1).flatten(2))
-        frames = self.frame_norm(frames.transpose(1, 2)).transpose(1, 2).relu().float()
-        weights = self.attention(frames).float().softmax(dim=1)
+        frames = self.mix_bands(maps.permute(0, 2, 3, 1).flatten(2)[:, :, None].permute(0, 3, 1, 2))[..., 0].transpose(
+            1, 2
+        )
+        weights, frames = self.attention(frames).float().softmax(dim=1), frames.float()
         mean = (weights * frames).sum(dim=1)
         deviation = ((weights * frames * frames).sum(dim=1) - mean * mean).clamp(min=1e-4).sqrt()
-        embeddings: Tensor = functional.normalize(self.embed(torch.cat([mean, deviation], dim=1)).float())
-        return embeddings
+        return torch.cat([mean, deviation], dim=1)
 
 
 class CompactNetwork(nn.Module):
-    """The branches' embeddings, joined end to end."""
+    """Its embedding joins two heads: one tells the training speakers apart, and one imitates the teacher."""
 
-    def __init__(self, branches: Sequence[nn.Module]) -> None:
+    def __init__(self, width: int = 640) -> None:
         super().__init__()
-        self.branches = nn.ModuleList(branches)
+        self.trunk = Trunk(32, [(64, 2), (128, 1)], width)
+        self.embed = nn.Sequential(
+            nn.BatchNorm1d(2 * width),
+            nn.Linear(2 * width, 2 * HEAD_SIZE, bias=False),
+            nn.BatchNorm1d(2 * HEAD_SIZE, affine=False),
+        )
+        self.imitate = nn.Linear(HEAD_SIZE, HEAD_SIZE, bias=False)
+
+    def heads(self, pooled: Tensor) -> tuple[Tensor, Tensor]:
+        both = self.embed(pooled)
+        return functional.normalize(both[:, :HEAD_SIZE]), functional.normalize(self.imitate(both[:, HEAD_SIZE:]))
 
     def forward(self, features: Tensor) -> Tensor:
-        return torch.cat([branch(features) for branch in self.branches], dim=1)
+        own, taught = self.heads(self.trunk(features))
+        return torch.cat([own, _TAUGHT_WEIGHT * taught], dim=1)

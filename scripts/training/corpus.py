@@ -1,63 +1,78 @@
-"""Training audio in memory, and the random conditions that it is heard in."""
+"""Training speech in memory."""
 
 import os
 from collections.abc import Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from functools import cache
+from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
 from numpy.random import Generator
-from scipy import ndimage
 
-from speakerver.audio import augmentation, decoding
-from speakerver.audio.spectrum import HOP, mel_power
-from speakerver.util.arrays import SAMPLE_RATE, Bools, Floats
+from speakerver.audio import codecs, recording
+from speakerver.audio.spectrum import HOP
+from speakerver.audio.speech import Speech
+from speakerver.lists import folders
+from speakerver.packs import archive
+from speakerver.util import files
+from speakerver.util.arrays import SAMPLE_RATE, Floats, Ints
+from speakerver.util.onnx import OnnxNetwork
+from speakerver.util.workers import ALL_CORES
+
+# Speakers are drawn by their amount of speech, up to this much.
+_FULL_SHARE_SAMPLES = 30 * SAMPLE_RATE
+
+
+@dataclass(frozen=True)
+class TrainingSpeaker:
+    name: str
+    samples: Ints
+    """All their speech without its pauses, in 16 bits."""
+    narrow_coded: Ints
+    wide_coded: Ints
+    """The same through a real codec of either band, which is too slow to run on each crop."""
+
+
+def read_speakers(folder: Path) -> list[TrainingSpeaker]:
+    detector = archive.load(files.BUNDLED_PACK).front_end.detector
+    jobs = enumerate(folders.speaker_files(folder.absolute()).items())
+    return [speaker for speaker in ALL_CORES.map(_read_speaker, detector, jobs, batch_size=16) if speaker]
+
+
+def shares_of(speakers: Sequence[TrainingSpeaker], weights: dict[str, float]) -> Floats:
+    """Return how often to draw each. `weights` favours those whose names start in some way."""
+    amounts = np.minimum([len(speaker.samples) for speaker in speakers], _FULL_SHARE_SAMPLES).astype(float)
+    for prefix, weight in weights.items():
+        amounts[[speaker.name.startswith(prefix) for speaker in speakers]] *= weight
+    return np.asarray(amounts / amounts.sum())
 
 
 def read_recordings(paths: Iterable[Path]) -> list[Floats]:
-    """Return the first channel of each recording that is at least a quarter of a second long."""
+    """Return the first channel of each recording that holds a quarter of a second of sound."""
     with ThreadPoolExecutor(os.cpu_count()) as threads:
-        return [channels[0] for channels in threads.map(decoding.load, paths) if channels.shape[1] >= SAMPLE_RATE // 4]
+        sounds = (np.trim_zeros(audio.channels[0]) for audio in threads.map(recording.load, paths))
+        return [samples for samples in sounds if len(samples) >= SAMPLE_RATE // 4]
 
 
-def loud_frames(samples: Floats) -> Bools:
-    """Label the speech in a clean recording by its energy, with short pauses filled and a margin at each end."""
-    decibels = 10 * np.log10(
-        ndimage.uniform_filter1d(mel_power(samples)[:, 2:50] ** 0.5, 3, axis=0).mean(axis=1) ** 2 + 1e-12
-    )
-    floor, peak = np.percentile(decibels, [5, 95])
-    loud = decibels > np.clip(floor + 6, peak - 30, peak - 12)
-    widened = ndimage.binary_dilation(np.pad(loud, 10), iterations=8)
-    return np.asarray(ndimage.binary_erosion(widened, iterations=5)[10:-10])
-
-
-def without_pauses(samples: Floats) -> Floats:
-    speech = loud_frames(samples)
-    return samples[HOP : HOP + len(speech) * HOP].reshape(-1, HOP)[speech].ravel()
-
-
-def random_crop(samples: Floats, length: int, rng: Generator) -> Floats:
+def random_crop(samples: Floats | Ints, length: int, rng: Generator) -> Floats:
     """Cut `length` samples from anywhere, wrapping around the end."""
-    start = rng.integers(len(samples))
-    return samples.take(np.arange(start, start + length), mode="wrap").astype(np.float32)
+    start = int(rng.integers(len(samples)))
+    crop = samples[start : start + length]
+    if len(crop) < length:
+        crop = np.concatenate([crop, np.resize(samples[: length - len(crop)], length - len(crop))])
+    return crop.astype(np.float32)
 
 
-def in_random_place(samples: Floats, noises: Sequence[Floats], rng: Generator) -> Floats:
-    """Give speech a new room and noise, and now and then too high a level."""
-    if rng.random() < 0.4:
-        samples = augmentation.in_room(samples, rng)
-    if rng.random() < 0.62:
-        recorded = len(noises) > 0 and rng.random() < 0.55
-        noise = noises[int(rng.integers(len(noises)))] if recorded else _coloured_noise(int(rng.integers(1000)))
-        snr_db = rng.uniform(3, 20 if recorded else 35)
-        samples = augmentation.with_noise(samples, random_crop(noise, len(samples), rng), snr_db=snr_db)
-    if rng.random() < 0.05:
-        ceiling = np.abs(samples).max() * rng.uniform(0.2, 0.7)
-        samples = np.clip(samples, -ceiling, ceiling)
-    return samples
+def _read_speaker(detector: OnnxNetwork, job: tuple[int, tuple[str, list[Path]]]) -> TrainingSpeaker | None:
+    number, (name, paths) = job
+    found = (Speech.find(detector, recording.load(path).channels[0]) for path in paths)
+    samples = np.concatenate([s.samples[HOP:][: len(s.power) * HOP].reshape(-1, HOP)[s.frames].ravel() for s in found])
+    if len(samples) < SAMPLE_RATE:
+        return None
+    # The first of each kind loses next to nothing.
+    chosen = (kinds[1:][number % (len(kinds) - 1)] for kinds in (codecs.NARROW_BAND, codecs.WIDE_BAND))
+    return TrainingSpeaker(name, _in_16_bits(samples), *(_in_16_bits(codecs.through_codec(samples, c)) for c in chosen))
 
 
-@cache
-def _coloured_noise(number: int) -> Floats:
-    return augmentation.coloured_noise(3 * SAMPLE_RATE, np.random.default_rng(number))
+def _in_16_bits(samples: Floats) -> Ints:
+    return np.asarray(np.round(samples * (32767 / np.abs(samples).max())), np.int16)

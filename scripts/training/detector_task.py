@@ -7,12 +7,13 @@ import numpy as np
 import soxr
 import torch
 from numpy.random import Generator
+from scipy import ndimage
 from torch import Tensor, nn
 from torch.nn import functional
 
 from scripts.training.compact_network import convolution
-from scripts.training.corpus import in_random_place, random_crop
-from speakerver.audio.augmentation import coloured_noise, through_microphone, through_phone, with_noise
+from scripts.training.corpus import random_crop
+from speakerver.audio.augmentation import coloured_noise, in_room, through_line, through_microphone, with_noise
 from speakerver.audio.detector import FRAMES_PER_LOGIT, SURE_LOGIT
 from speakerver.audio.spectrum import BANDS, HOP, WINDOW, mel_power
 from speakerver.util.arrays import SAMPLE_RATE, Bools, Floats
@@ -66,16 +67,19 @@ class DetectorTask:
     recorded: Sequence[Floats]
     synthetic: Sequence[Floats]
 
-    def loss(self, model: nn.Module, step: int, rng: Generator) -> Tensor:
+    def batch(self, step: int, rng: Generator) -> tuple[Tensor, ...]:
         frames = _SCENE_FRAMES[step % len(_SCENE_FRAMES)]
         shares = np.array([len(labels) for _, labels in self.speech]) ** 0.25
         recordings = rng.choice(len(shares), _SCENES_PER_BATCH, p=shares / shares.sum())
         powers, labels = zip(*(self._scene(recording, frames, rng) for recording in recordings), strict=True)
         targets = np.stack(labels).reshape(_SCENES_PER_BATCH, -1, FRAMES_PER_LOGIT).mean(axis=2, dtype=np.float32)
-        logits = model(torch.from_numpy(np.stack(powers)))
-        frame_loss = functional.binary_cross_entropy_with_logits(logits, torch.from_numpy(targets))
+        return torch.from_numpy(np.stack(powers)), torch.from_numpy(targets)
+
+    def loss(self, model: nn.Module, batch: tuple[Tensor, ...], progress: float) -> Tensor:
+        logits, targets = model(batch[0]), batch[1]
+        frame_loss = functional.binary_cross_entropy_with_logits(logits, targets)
         # Whether a recording has any speech goes by its surest moment, so that moment is trained too.
-        amounts = torch.from_numpy(targets.sum(axis=1))
+        amounts = targets.sum(dim=1)
         clear = (amounts == 0) | (amounts >= 4)
         surest = logits.topk(3, dim=1).values.mean(dim=1) - SURE_LOGIT
         return frame_loss + functional.binary_cross_entropy_with_logits(surest[clear], (amounts[clear] > 0).float())
@@ -96,9 +100,9 @@ class DetectorTask:
             ceiling = np.abs(samples).max() * rng.uniform(0.05, 0.5)
             samples = np.clip(samples, -ceiling, ceiling)
         if rng.random() < 0.6:
-            samples = in_random_place(samples, self.recorded, rng)
+            samples = self._in_random_place(samples, rng)
             if (line := rng.random()) < 0.8:
-                samples = (through_phone if line < 0.17 else through_microphone)(samples, rng)
+                samples = (through_line if line < 0.17 else through_microphone)(samples, rng)
         if rng.random() < (0.4 if frames > 100 else 0.1):
             # Digital silence, or a sound from elsewhere at any level, such as the beep before a message.
             start, stop = _end_piece(frames, rng)
@@ -106,6 +110,16 @@ class DetectorTask:
             other = with_noise(samples, self._other_sound(length, rng), snr_db=rng.uniform(-40, 40)) - samples
             samples[piece], labels[start:stop] = other[piece] * rng.integers(2), False
         return mel_power(samples / (np.abs(samples).max() + 1e-12)), labels
+
+    def _in_random_place(self, samples: Floats, rng: Generator) -> Floats:
+        if rng.random() < 0.4:
+            samples = in_room(samples, rng)
+        if rng.random() < 0.34:
+            noise = random_crop(self.recorded[int(rng.integers(len(self.recorded)))], len(samples), rng)
+            return with_noise(samples, noise, snr_db=rng.uniform(3, 20))
+        if rng.random() < 0.42:
+            return with_noise(samples, coloured_noise(len(samples), rng), snr_db=rng.uniform(3, 35))
+        return samples
 
     def _speech(self, recording: int, frames: int, rng: Generator) -> tuple[Floats, Bools]:
         samples, labels = self.speech[recording]
@@ -121,6 +135,16 @@ class DetectorTask:
         piece = random_crop(sounds[int(rng.integers(len(sounds)))], int(length * speed) + 2, rng)
         piece = soxr.resample(piece, SAMPLE_RATE * speed, SAMPLE_RATE)[:length]
         return piece[::-1].copy() if rng.random() < 0.15 else piece
+
+
+def loud_frames(samples: Floats) -> Bools:
+    """Label the speech in a clean recording by its energy, with short pauses filled and a margin at each end."""
+    amplitudes = ndimage.uniform_filter1d(mel_power(samples)[:, 2:50] ** 0.5, 3, axis=0).mean(axis=1)
+    decibels = 10 * np.log10(amplitudes**2 + 1e-12)
+    floor, peak = np.percentile(decibels, [5, 95])
+    loud = decibels > np.clip(floor + 6, peak - 30, peak - 12)
+    widened = ndimage.binary_dilation(np.pad(loud, 10), iterations=8)
+    return np.asarray(ndimage.binary_erosion(widened, iterations=5)[10:-10])
 
 
 def _one_word(samples: Floats, labels: Bools, rng: Generator) -> tuple[Floats, Bools]:

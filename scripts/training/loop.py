@@ -1,40 +1,65 @@
-"""The seeded, resumable training loop that both networks use."""
+"""The seeded, resumable training loop that all the networks use."""
 
 import time
-from collections.abc import Callable
+from collections.abc import Iterator
 from pathlib import Path
+from typing import Protocol
 
 import numpy as np
 import torch
 from numpy.random import Generator
 from torch import Tensor, nn
 from torch.optim.swa_utils import AveragedModel, get_ema_multi_avg_fn
+from torch.utils.data import DataLoader, Dataset
 
 from scripts.training.optimiser import Muon
-from speakerver.util.files import replacing
-
-# A model, the step's number and a generator, to the loss of one batch.
-BatchLoss = Callable[[nn.Module, int, Generator], Tensor]
+from speakerver.util import outputs
 
 _WARM_UP_STEPS = 100
 _DECAY_SHARE = 0.6
-_CHECKPOINT_STEPS = 250
+_CHECKPOINT_STEPS = 500
+_STATISTICS_BATCHES = 60
 
 
-def train(model: nn.Module, batch_loss: BatchLoss, *, steps: int, checkpoint: Path, seed: int) -> nn.Module:
-    """Train on one core, and return the running average of the weights."""
-    # Convolutions this small gain little from more threads.
-    torch.set_num_threads(1)
-    weights = list(model.parameters())
+class Task(Protocol):
+    def batch(self, step: int, rng: Generator) -> tuple[Tensor, ...]: ...
+
+    def loss(self, model: nn.Module, batch: tuple[Tensor, ...], progress: float) -> Tensor:
+        """`progress` runs from 0 to 1 over the whole training."""
+
+
+class _Batches(Dataset):
+    def __init__(self, task: Task, seed: int) -> None:
+        self._task, self._seed = task, seed
+
+    def __getitem__(self, step: int) -> tuple[Tensor, ...]:
+        return self._task.batch(step, np.random.default_rng([self._seed, step]))
+
+    def of(self, steps: range) -> Iterator[tuple[Tensor, ...]]:
+        """Another process makes them meanwhile."""
+        return iter(DataLoader(self, batch_size=None, sampler=steps, num_workers=1, prefetch_factor=8))
+
+
+def train(
+    model: nn.Module,
+    task: Task,
+    *,
+    steps: int,
+    checkpoint: Path,
+    seed: int,
+    bfloat16: bool = False,
+    stop_now: bool = False,
+) -> nn.Module:
+    """Return the running average of the weights. With `stop_now`, return it as the checkpoint has it."""
     matrices = [module.weight for module in model.modules() if isinstance(module, nn.Conv1d | nn.Conv2d | nn.Linear)]
-    others = [weight for weight in weights if all(weight is not matrix for matrix in matrices)]
+    others = [weight for weight in model.parameters() if all(weight is not matrix for matrix in matrices)]
     optimisers = [
-        Muon(matrices, lr=0.01, weight_decay=0.1),
+        Muon(matrices, lr=0.01, weight_decay=0.1, bfloat16=bfloat16),
         torch.optim.AdamW(others, lr=0.003, weight_decay=0.02, fused=True),
     ]
     peak_rates = [optimiser.defaults["lr"] for optimiser in optimisers]
-    average = AveragedModel(model, multi_avg_fn=get_ema_multi_avg_fn(0.99))
-    parts = [model, average, *optimisers]
+    average = AveragedModel(model, multi_avg_fn=get_ema_multi_avg_fn(1 - 8 / max(16, min(steps / 20, 1500))))
+    parts, batches = [model, average, *optimisers], _Batches(task, seed)
 
     first_step = 0
     if checkpoint.exists():
@@ -44,9 +69,9 @@ def train(model: nn.Module, batch_loss: BatchLoss, *, steps: int, checkpoint: Pa
         print(f"Resuming from step {first_step}. To start afresh, delete {checkpoint}.", flush=True)
 
     losses: list[float] = []
-    started = time.monotonic()
-    for step in range(first_step, steps):
-        loss = batch_loss(model, step, np.random.default_rng([seed, step]))
+    started, remaining = time.monotonic(), range(steps if stop_now else first_step, steps)
+    for step, batch in zip(remaining, batches.of(remaining), strict=False):
+        loss = task.loss(model, batch, step / steps)
         model.zero_grad()
         loss.backward()
         scale = min((step + 1) / _WARM_UP_STEPS, 1, (steps - step) / (_DECAY_SHARE * steps))
@@ -57,24 +82,23 @@ def train(model: nn.Module, batch_loss: BatchLoss, *, steps: int, checkpoint: Pa
             average.update_parameters(model)
         losses.append(loss.item())
         if (step + 1) % _CHECKPOINT_STEPS == 0 or step + 1 == steps:
-            with replacing(checkpoint) as unfinished:
-                torch.save((step + 1, [part.state_dict() for part in parts]), unfinished)
-            seconds = time.monotonic() - started
+            with outputs.writing(checkpoint) as file:
+                torch.save((step + 1, [part.state_dict() for part in parts]), file)
             print(
-                f"{checkpoint.stem}: step {step + 1}/{steps}  loss {np.mean(losses):.3f}  {seconds:.0f} s", flush=True
+                f"step {step + 1}/{steps}  loss {np.mean(losses):.3f}  {time.monotonic() - started:.0f} s", flush=True
             )
             losses.clear()
 
-    _measure_batch_statistics(average.module, batch_loss, steps, seed)
+    _measure_batch_statistics(average.module, task, batches.of(range(steps, steps + _STATISTICS_BATCHES)))
     return average.module.eval()
 
 
 @torch.no_grad()
-def _measure_batch_statistics(model: nn.Module, batch_loss: BatchLoss, step: int, seed: int) -> None:
+def _measure_batch_statistics(model: nn.Module, task: Task, batches: Iterator[tuple[Tensor, ...]]) -> None:
     """Averaged weights have activations of their own, so batch normalisation must see them afresh."""
     for module in model.modules():
         if isinstance(module, nn.BatchNorm1d | nn.BatchNorm2d):
             module.reset_running_stats()
             module.momentum = None
-    for batch in range(60):
-        batch_loss(model, step + batch, np.random.default_rng([seed, step + batch]))
+    for batch in batches:
+        task.loss(model, batch, 1.0)

@@ -1,4 +1,4 @@
-"""What a branch of the compact network learns: to tell speakers apart, whatever the channel."""
+"""What the compact network learns: to tell speakers apart, whatever the channel."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -9,63 +9,79 @@ from numpy.random import Generator
 from torch import Tensor, nn
 from torch.nn import functional
 
-from scripts.training.compact_network import BRANCH_EMBEDDING_SIZE, Branch
-from scripts.training.crops import VOICE_CHANGE_SHARES, VOICE_CHANGES, random_features
-from speakerver.util.arrays import SAMPLE_RATE, Floats
+from scripts.training.channels import Channels
+from scripts.training.compact_network import HEAD_SIZE, CompactNetwork
+from scripts.training.corpus import TrainingSpeaker
+from scripts.training.crops import random_features
+from scripts.training.voice_changes import VOICE_CHANGES
+from speakerver.util.arrays import Floats
 
-_CROP_FRAMES = (64, 112, 160, 208)
-_PAIRS_PER_BATCH = 32
-# Speakers are drawn by their amount of speech, up to this much.
-_FULL_SHARE_SAMPLES = 25 * SAMPLE_RATE
-_MARGIN = 0.2
-_MATURE_STEPS = 4000
-_SCALE = 30.0
-_PAIR_SCALE = 10.0
+_CROP_FRAMES = (56, 104, 152, 200, 152, 248)
+_CHANNELS_PER_BATCH, _CROPS_PER_CHANNEL = 16, 6
+_RIVAL_CLASSES = 8192
+_MARGIN, _SCALE, _CENTRE_MEMORY = 0.2, 30.0, 0.6
+_TEACHER_WEIGHT, _CHANNEL_WEIGHT = 20.0, 6.0
 
 
 class SpeakerClassifier(nn.Module):
-    """A branch, and one direction per speaker and voice change that is dropped after training."""
+    """The network, and a centre for each speaker and voice change: the running mean of its embeddings."""
 
-    def __init__(self, branch: Branch, speakers: int) -> None:
+    centres: Tensor
+
+    def __init__(self, speakers: int) -> None:
         super().__init__()
-        self.branch = branch.to(memory_format=torch.channels_last)
-        self.directions = nn.Parameter(0.05 * torch.randn(speakers * len(VOICE_CHANGES), BRANCH_EMBEDDING_SIZE))
+        self.network = CompactNetwork().to(memory_format=torch.channels_last)
+        self.register_buffer("centres", torch.zeros(speakers * len(VOICE_CHANGES), HEAD_SIZE))
 
 
 @dataclass(frozen=True)
 class SpeakerTask:
-    speakers: Sequence[Floats]
-    noises: Sequence[Floats]
+    speakers: Sequence[TrainingSpeaker]
+    shares: Floats
+    channels: Channels
+    targets: Tensor
+    """The teacher's, for each class."""
     bfloat16: bool
 
-    def batch(self, frames: int, rng: Generator) -> tuple[Tensor, Tensor]:
-        """Return features and labels. The second half has the speakers of the first again."""
-        shares = np.minimum([len(speech) for speech in self.speakers], _FULL_SHARE_SAMPLES)
-        speakers = rng.choice(
-            len(shares), _PAIRS_PER_BATCH, p=shares / shares.sum(), replace=len(shares) < _PAIRS_PER_BATCH
-        )
-        changes = rng.choice(len(VOICE_CHANGES), _PAIRS_PER_BATCH, p=VOICE_CHANGE_SHARES)
-        crops = [
-            random_features(self.speakers[speaker], VOICE_CHANGES[change], frames, self.noises, rng)
-            for speaker, change in [*zip(speakers, changes, strict=True)] * 2
-        ]
-        return torch.from_numpy(np.stack(crops)), torch.from_numpy(speakers * len(VOICE_CHANGES) + changes).repeat(2)
+    def batch(self, step: int, rng: Generator) -> tuple[Tensor, ...]:
+        """Return the features, their classes, and the classes that they are to be told from."""
+        count, frames = _CHANNELS_PER_BATCH * _CROPS_PER_CHANNEL, _CROP_FRAMES[step % len(_CROP_FRAMES)]
+        speakers = rng.choice(len(self.speakers), count, p=self.shares, replace=len(self.speakers) < count)
+        change_shares = np.array([change.share for change in VOICE_CHANGES])
+        changes = rng.choice(len(VOICE_CHANGES), count, p=change_shares / change_shares.sum())
+        channels = [self.channels.draw(rng) for _ in range(_CHANNELS_PER_BATCH)]
+        crops = []
+        for number, (speaker, change) in enumerate(zip(speakers, changes, strict=True)):
+            channel, (pitch, formants, _) = channels[number // _CROPS_PER_CHANNEL], VOICE_CHANGES[change]
+            # The tempo varies by itself, or it would give the voice change away.
+            speech, tempo = channel.source(self.speakers[speaker]), rng.uniform(0.87, 1.15)
+            crops.append(random_features(speech, frames, channel, rng, pitch=pitch, formants=formants, tempo=tempo))
+        rivals = rng.integers(len(self.targets), size=_RIVAL_CLASSES)
+        return tuple(map(torch.from_numpy, (np.stack(crops), speakers * len(VOICE_CHANGES) + changes, rivals)))
 
-    def loss(self, model: nn.Module, step: int, rng: Generator) -> Tensor:
+    def loss(self, model: nn.Module, batch: tuple[Tensor, ...], progress: float) -> Tensor:
         assert isinstance(model, SpeakerClassifier)
-        features, labels = self.batch(_CROP_FRAMES[step % len(_CROP_FRAMES)], rng)
+        features, classes, rivals = batch
         with torch.autocast("cpu", torch.bfloat16, enabled=self.bfloat16):
-            embeddings = model.branch(features)
-            products = embeddings @ model.directions.T
+            pooled = model.network.trunk(features)
+        own, taught = model.network.heads(pooled)
+        margin_loss = _margin_loss(own, classes, rivals, model.centres, _MARGIN * min(1, 3 * progress))
+        model.centres[classes] = functional.normalize(own.detach().lerp(model.centres[classes], _CENTRE_MEMORY))
+        teacher_loss = 1 - (taught * self.targets[classes]).sum(dim=1).mean()
+        channel_loss = _likeness_within_channels(own) + _likeness_within_channels(taught)
+        return margin_loss + _TEACHER_WEIGHT * teacher_loss + _CHANNEL_WEIGHT * channel_loss
 
-        maturity = min(1, step / _MATURE_STEPS)
-        cosines = products / model.directions.norm(dim=1)
-        margins = torch.full((len(labels), 1), -_MARGIN * maturity)
-        margin_loss = functional.cross_entropy(_SCALE * cosines.scatter_add(1, labels[:, None], margins), labels)
 
-        # Finding a crop's partner teaches from the first step, long before each direction has been seen often enough.
-        similarities = (_PAIR_SCALE * embeddings @ embeddings.T).masked_fill(
-            torch.eye(len(labels), dtype=torch.bool), -1e4
-        )
-        partners = torch.arange(len(labels)).roll(_PAIRS_PER_BATCH)
-        return margin_loss + (3 - 2 * maturity) * functional.cross_entropy(similarities, partners)
+def _margin_loss(embeddings: Tensor, classes: Tensor, rivals: Tensor, centres: Tensor, margin: float) -> Tensor:
+    """Additive-margin softmax, over the classes that have been met before."""
+    own_centres = centres[classes]
+    to_own = (embeddings * own_centres).sum(dim=1, keepdim=True) - margin
+    to_rivals = (embeddings @ centres[rivals].T).masked_fill(rivals == classes[:, None], -1)
+    losses = -functional.log_softmax(_SCALE * torch.cat([to_own, to_rivals], dim=1), dim=1)[:, 0]
+    return (losses * own_centres.any(dim=1)).mean()
+
+
+def _likeness_within_channels(embeddings: Tensor) -> Tensor:
+    """Return the mean cosine of different people on one channel, which is what lets strangers pass there."""
+    totals = embeddings.view(-1, _CROPS_PER_CHANNEL, embeddings.shape[1]).sum(dim=1)
+    return (totals.square().sum(dim=1).mean() - _CROPS_PER_CHANNEL) / (_CROPS_PER_CHANNEL * (_CROPS_PER_CHANNEL - 1))
