@@ -1,89 +1,114 @@
-"""Rebuild models/compact.pack from ../shared/speech, and measure its calibration on speakers left out of the fit.
+"""Rebuild models/compact.pack from ../shared/speech, and check its calibration on what the fit left out.
 
-python -m scripts.build_bundled_pack [--encoder compact.onnx] [--detector detector.onnx]
+python -m scripts.build_bundled_pack [--encoder compact.onnx] [--detector detector.onnx] [--screen screen.onnx]
 
-The networks default to those in the current pack. The background comes from `train` alone. The network has learned
-those speakers, so their scores would flatter it, and the calibration's few weights are fitted on the suites instead.
+The networks default to those in the current pack. The projection and the background come from `train` alone. The
+encoder has learned those speakers, so their scores would flatter it, and the calibration is fitted on the suites.
 """
 
+from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 
-import click
-from speakerver.encoders.front_ends import FrontEnd
-from speakerver.encoders.listener import Listener
-from speakerver.packs.evidence import Evidence
-from speakerver.packs.listeners import load_encoder
+import numpy as np
 
-from scripts.suites import SPEECH, SUITES, load_suite
+from scripts.running import run
+from scripts.suites import SPEECH, SUITES, load_suite, suite_folder
 from scripts.tables import print_table
+from speakerver.audio.deployments import AS_RECORDED
 from speakerver.cli.output import progress_bars
-from speakerver.evaluation import metrics
-from speakerver.evaluation.recalibrate import protocol_evidence
-from speakerver.packs import logistic
-from speakerver.packs.build import build_pack
-from speakerver.packs.conditions import CONDITIONS
-from speakerver.packs.pack import Pack
+from speakerver.encoders.encoder import Encoder
+from speakerver.encoders.features import COMPACT
+from speakerver.encoders.front_end import FrontEnd
+from speakerver.evaluation.recalibrate import observe_protocol
+from speakerver.packs import archive, calibrating
+from speakerver.packs.conditions import CHANNELS, CONDITIONS
+from speakerver.packs.corpus import CorpusSpeaker, read_corpus
+from speakerver.packs.fitting import TUNINGS, fit_background, fit_projection
+from speakerver.packs.observations import Observations
+from speakerver.packs.pack import Pack, Sources
 from speakerver.scoring.calibration import DEFAULT_FAR
+from speakerver.scoring.scorer import Scorer
 from speakerver.util import files
-from speakerver.util.arrays import groups
+from speakerver.util.arrays import Bools
+from speakerver.util.onnx import OnnxNetwork
 from speakerver.util.progress import Progress
 from speakerver.util.workers import ALL_CORES
 
-# The range runs from `read`, whose kind of speech the background knows, to the middle of `phrase`: past that,
-# differences of strangeness are noise. Trials of three real corpora need less holding back than a user's few.
-FIT = logistic.FitOptions(strangeness_range=(-0.25, 0.25), penalty=0.004, as_recorded_weight=15)
-_MOST_SPEAKERS = 1000
+# The suites have real short trials, and so many conditions that the very worst is partly chance.
+FIT = calibrating.FitOptions(TUNINGS["compact"].crowding_weight, least_shortness_weight=-0.4, tolerance=2)
+# Mozilla asks that nobody try to find out who Common Voice's speakers are, so no embedding of one is shipped.
+_ANONYMOUS = "cv-"
+_SPEAKERS = 2000
 
 
-def suite_evidence(pack: Pack, progress: Progress) -> Evidence:
-    parts = []
+def uncalibrated_pack(front_end: FrontEnd, speakers: list[CorpusSpeaker]) -> Pack:
+    projection = fit_projection(speakers, front_end.encoder)
+    named = [speaker for speaker in speakers if not speaker.name.startswith(_ANONYMOUS)]
+    background = fit_background(named, front_end.encoder, projection, seed=0)
+    scorer = Scorer(projection, background, calibrating.unfitted(FIT.crowding_weight), has_encoder=True)
+    sources = Sources([speaker.name for speaker in named], [digest for one in named for digest in one.digests])
+    return archive.assemble(front_end, scorer, sources)
+
+
+def observe_suites(pack: Pack, progress: Progress) -> tuple[Observations, set[str]]:
+    parts, digests = [], set[str]()
     for number, suite in enumerate(SUITES):
-        protocol = load_suite(SPEECH / "suites" / suite)
-        evidence = protocol_evidence(pack, protocol, seed=number, workers=ALL_CORES, progress=progress).evidence
-        # `rough` lists the trials of `read`, so its speakers have the same numbers.
-        first = _MOST_SPEAKERS * SUITES.index(suite.replace("rough", "read"))
-        condition = evidence.condition + number * len(CONDITIONS)
-        renumbered = replace(
-            evidence, claimed=first + evidence.claimed, speaking=first + evidence.speaking, condition=condition
-        )
-        # `rough` is degraded already.
-        parts.append(renumbered.where((evidence.condition == 0) | (suite != "rough")))
-    return Evidence.joined(parts)
+        channels = (AS_RECORDED,) if suite == "rough" else CHANNELS  # it is degraded already
+        protocol = load_suite(suite_folder(suite))
+        seen = observe_protocol(pack, protocol, seed=number, workers=ALL_CORES, progress=progress, channels=channels)
+        parts.append(replace(seen.observations, corpus=np.full(len(seen.observations.corpus), number)))
+        digests.update(seen.digests.values())
+    return Observations.joined(parts), digests
 
 
-def print_held_out(evidence: Evidence) -> None:
-    scores, thresholds = logistic.held_out(evidence, DEFAULT_FAR, FIT)
-    cells = [[""] * len(SUITES) for _ in range(len(CONDITIONS) + 1)]
-    for number, trials in groups(evidence.condition):
-        suite, condition = divmod(number, len(CONDITIONS))
-        is_target, accepted = evidence.is_target[trials], scores[trials] >= thresholds[trials]
-        cells[condition][suite] = (
-            f"{100 * accepted[~is_target].mean():.2f} / {100 - 100 * accepted[is_target].mean():.1f}"
-        )
-        if condition == 0:
-            figures = metrics.measure(scores[trials], is_target, 0)
-            cells[-1][suite] = f"{100 * figures.eer:.2f}; {figures.cllr:.3f} / {figures.min_cllr:.3f}"
-    labels = [*CONDITIONS, "EER; Cllr / minCllr, as recorded"]
-    title = "False accepts / false rejects in percent, of scored trials, by calibrations that left their speakers out"
-    print_table(title, ["Condition", *SUITES], ([label, *row] for label, row in zip(labels, cells, strict=True)))
+def left_out_parts(observed: Observations) -> Iterator[tuple[str, Bools]]:
+    # `rough` has the speakers of `read`.
+    for suites in (("read", "rough"), ("word",), ("phrase",), ("tongues",)):
+        yield " and ".join(suites), np.isin(observed.corpus, [SUITES.index(suite) for suite in suites])
+    for channel in CHANNELS[1:]:
+        conditions = [number for number, sides in enumerate(CONDITIONS.values()) if channel in sides]
+        yield channel, np.isin(observed.condition, conditions)
 
 
-@click.command(help=__doc__)
-@click.option("--encoder", type=Path)
-@click.option("--detector", type=Path)
-@click.option("--output", type=Path, default=files.BUNDLED_PACK)
-def main(encoder: Path | None, detector: Path | None, output: Path) -> None:
-    listener = Listener(
-        detector.read_bytes() if detector else Pack.load(files.BUNDLED_PACK).listener.detector,
-        FrontEnd("compact", load_encoder(encoder)) if encoder else Pack.load(files.BUNDLED_PACK).listener.front_end,
+def print_left_out(observed: Observations) -> None:
+    rows = []
+    for name, is_left_out in left_out_parts(observed):
+        calibration = calibrating.fit(observed.where(~is_left_out), FIT)
+        strangers = observed.where(is_left_out & ~observed.is_target)
+        evidence = strangers.evidence
+        passes = calibration.scores(evidence) >= calibration.thresholds_alone(evidence, DEFAULT_FAR)
+        rows.append([name, f"{passes.mean():.2%}", f"{max(passes[cell].mean() for cell in strangers.cells()):.2%}"])
+    header = ["Left out of the fit", "False accepts on it", "In its worst condition and length"]
+    print_table(f"Each speaker alone in a store, at a rate of {DEFAULT_FAR}", header, rows)
+
+
+def main(
+    encoder: Path | None = None,
+    detector: Path | None = None,
+    screen: Path | None = None,
+    output: Path = files.BUNDLED_PACK,
+) -> None:
+    def network(path: Path | None, current: OnnxNetwork | None) -> OnnxNetwork:
+        found = OnnxNetwork(path.read_bytes()) if path else current
+        assert found
+        return found
+
+    current = archive.load(files.BUNDLED_PACK).front_end
+    front_end = FrontEnd(
+        network(detector, current.detector),
+        Encoder("compact", COMPACT, network(encoder, current.encoder.network)),
+        screen=network(screen, current.screen),
+        augments_enrollment=True,
     )
     with progress_bars() as progress:
-        pack = build_pack(listener, SPEECH / "train", progress=progress).pack
-        evidence = suite_evidence(pack, progress)
-    replace(pack, calibration=logistic.fit(evidence, FIT)).save(output)
-    print_held_out(evidence)
+        corpus = read_corpus(front_end, SPEECH / "train", seed=0, workers=ALL_CORES, progress=progress, most=_SPEAKERS)
+        pack = uncalibrated_pack(front_end, [speaker for speaker in corpus if speaker.enrollment and speaker.tests])
+        observed, digests = observe_suites(pack, progress)
+    archive.save(pack.calibrated(calibrating.fit(observed, FIT), digests), output)
+    output.chmod(0o644)
+    print_left_out(observed)
 
 
 if __name__ == "__main__":
-    main()
+    run(main, __doc__)

@@ -6,27 +6,28 @@ python scripts/evaluate_eer.py --trials trials.txt --enroll enroll.txt
 """
 
 from pathlib import Path
+from typing import Annotated
 
-import click
+import typer
 
 from speakerver import SpeakerverError
 from speakerver.evaluation.evaluate import evaluate
 from speakerver.lists import protocol
-from speakerver.packs.pack import Pack
+from speakerver.packs import archive
 from speakerver.util import files
 
 
-@click.command(help=__doc__)
-@click.argument("folder", type=Path, required=False)
-@click.option("--trials", type=Path)
-@click.option("--enroll", type=Path)
-@click.option("--background", type=Path)
-def main(folder: Path | None, trials: Path | None, enroll: Path | None, background: Path | None) -> None:
+def main(
+    folder: Annotated[Path | None, typer.Argument()] = None,
+    trials: Path | None = None,
+    enroll: Path | None = None,
+    background: Path | None = None,
+) -> None:
     try:
         plan = protocol.load(folder or (None if trials else files.CORPORA / "demo"), trials, enroll, None)
-        result = evaluate(Pack.load(background or files.default_pack()), plan)
+        result = evaluate(archive.load(background or files.default_pack()), plan)
     except SpeakerverError as error:
-        click.echo(error, err=True)
+        typer.echo(error, err=True)
         raise SystemExit(2) from None
     for warning in result.warnings:
         print("Warning:", warning)
@@ -35,4 +36,4 @@ def main(folder: Path | None, trials: Path | None, enroll: Path | None, backgrou
 
 
 if __name__ == "__main__":
-    main()
+    typer.run(main)

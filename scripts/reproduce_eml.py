@@ -5,13 +5,15 @@ python -m scripts.reproduce_eml [SUITE] [--seeds 5] [--figures docs/figures]
 
 from dataclasses import replace
 from pathlib import Path
+from typing import Annotated
 
-import click
 import numpy as np
 from matplotlib.figure import Figure
+from typer import Argument
 
 from scripts.papers.glyphs import glyph_pairs
 from scripts.papers.words import load_words, measure
+from scripts.running import run
 from scripts.suites import SPEECH
 from scripts.tables import print_table, spread
 from speakerver.mlp.network import Network, sigmoid
@@ -112,11 +114,11 @@ def enrollment(suite: Path, seeds: int) -> None:
     )
 
 
-@click.command(help=__doc__)
-@click.argument("suite", type=Path, default=SPEECH / "suites" / "word")
-@click.option("--seeds", default=5)
-@click.option("--figures", type=Path, default="docs/figures")
-def main(suite: Path, seeds: int, figures: Path) -> None:
+def main(
+    suite: Annotated[Path, Argument()] = SPEECH / "suites" / "word",
+    seeds: int = 5,
+    figures: Path = Path("docs/figures"),
+) -> None:
     figures.mkdir(parents=True, exist_ok=True)
     cost_surfaces(figures / "eml-costs.png")
     learning_curves(figures / "eml-curves.png", seeds)
@@ -127,4 +129,4 @@ def main(suite: Path, seeds: int, figures: Path) -> None:
 
 
 if __name__ == "__main__":
-    main()
+    run(main, __doc__)

@@ -5,12 +5,14 @@ python -m scripts.reproduce_local_step [SUITE] [--seeds 5] [--figures docs/figur
 
 from dataclasses import replace
 from pathlib import Path
+from typing import Annotated
 
-import click
 import numpy as np
 from matplotlib.figure import Figure
+from typer import Argument
 
 from scripts.papers.words import Word, load_words, measure
+from scripts.running import run
 from scripts.suites import SPEECH
 from scripts.tables import print_table, spread
 from speakerver.mlp.settings import FAST, PUBLISHED, Settings
@@ -86,11 +88,11 @@ def figure_1(word: Word, path: Path) -> None:
     figure.savefig(path, dpi=100)
 
 
-@click.command(help=__doc__)
-@click.argument("suite", type=Path, default=SPEECH / "suites" / "word")
-@click.option("--seeds", default=5)
-@click.option("--figures", type=Path, default="docs/figures")
-def main(suite: Path, seeds: int, figures: Path) -> None:
+def main(
+    suite: Annotated[Path, Argument()] = SPEECH / "suites" / "word",
+    seeds: int = 5,
+    figures: Path = Path("docs/figures"),
+) -> None:
     words = load_words(suite)
     results = {case: measure(words, published(*case), seeds) for case in PUBLISHED_TABLE_1}
     table_1(results)
@@ -105,4 +107,4 @@ def main(suite: Path, seeds: int, figures: Path) -> None:
 
 
 if __name__ == "__main__":
-    main()
+    run(main, __doc__)

@@ -16,3 +16,9 @@ def spread(values: ArrayLike, form: str) -> str:
     """Return the mean and the standard deviation."""
     array = np.asarray(values, float)
     return f"{array.mean():{form}} ± {array.std(ddof=min(1, len(array) - 1)):{form}}"
+
+
+def share(outcomes: Iterable[object]) -> str:
+    """Return how many are truthy, in percent, with their number."""
+    values = [bool(outcome) for outcome in outcomes]
+    return f"{np.mean(values):.1%} of {len(values):,}"

@@ -33,7 +33,7 @@ def test_the_examples_run(page, language, corpus, tmp_path):
     command = ["bash", "-euc", script] if language == "sh" else [sys.executable, "-c", code]
     with ExitStack() as stack:
         if "$URL" in code:
-            service = stack.enter_context(serving(tmp_path / "served.db"))
+            service = stack.enter_context(serving(tmp_path / "default.db", tmp_path / "log"))
             environment |= {"URL": service.url, "TOKEN": service.token}
         done = subprocess.run(command, cwd=tmp_path, env=environment, capture_output=True, text=True)
     assert done.returncode == 0, done.stdout + done.stderr

@@ -8,6 +8,8 @@ import pytest
 from scripts.papers.words import load_words, measure
 from scripts.reproduce_local_step import published
 from speakerver import AudioError, EnrollmentError, Verifier
+from speakerver.audio import recording
+from speakerver.engine.intake import take_in
 from speakerver.lists import folders
 from speakerver.mlp.settings import FAST
 
@@ -45,7 +47,7 @@ def test_every_awkward_input_gives_its_expected_result(shared, tmp_path):
 
 def test_no_recorded_noise_is_taken_for_speech(shared, pack):
     noises = list(folders.audio_files(shared / "speech" / "noise"))
-    assert noises and not [path.name for path in noises if not pack.listener.hear(path).problem]
+    assert noises and not [path.name for path in noises if take_in(pack, recording.load(path)).utterance]
 
 
 def test_the_papers_verifier_on_single_words_and_our_cheaper_training(shared):

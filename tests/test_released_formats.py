@@ -6,8 +6,8 @@ import shutil
 import pytest
 
 from speakerver import Verifier
-from speakerver.packs import pack
-from speakerver.store.sqlite import FORMAT_VERSION
+from speakerver.packs import archive
+from speakerver.store.schema import FORMAT_VERSION
 from tests.sounds import ROOT, VOICES, clip
 
 RELEASED = ROOT / "tests" / "released"
@@ -21,7 +21,7 @@ def results(verifier):
 
 
 def test_the_current_formats_are_kept():
-    assert RELEASED / f"store-{FORMAT_VERSION}-pack-{pack.FORMAT_VERSION}" in FORMATS
+    assert RELEASED / f"store-{FORMAT_VERSION}-pack-{archive.FORMAT_VERSION}" in FORMATS
 
 
 @pytest.mark.parametrize("folder", FORMATS, ids=lambda folder: folder.name)
@@ -29,7 +29,8 @@ def test_the_current_formats_are_kept():
 def test_a_released_store_scores_the_same_and_can_be_extended(folder, kind, tmp_path):
     verifier = Verifier(shutil.copy(folder / f"{kind}.db", tmp_path))
     assert results(verifier) == pytest.approx(json.loads((folder / "expected.json").read_text())[kind], abs=2e-3)
-    verifier.enroll("alice", clip("alice", 1), add=True)
+    assert not verifier.enroll("alice", clip("alice", 1), add=True).recordings[0].used
+    verifier.enroll("alice", clip("alice", 4), add=True)
     assert [(speaker.name, speaker.recordings) for speaker in verifier.list()] == [("alice", 4)]
 
 

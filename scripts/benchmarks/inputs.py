@@ -7,11 +7,9 @@ import numpy as np
 import soundfile
 
 from scripts.suites import SPEECH
-from speakerver.audio import decoding
+from speakerver.audio import recording
 from speakerver.lists import folders
 from speakerver.util.arrays import SAMPLE_RATE
-
-CAMPPLUS = SPEECH.parent / "encoders" / "campplus.onnx"
 
 
 @dataclass(frozen=True)
@@ -26,10 +24,12 @@ class Recordings:
 
 def recordings(folder: Path) -> Recordings:
     """The long one repeats the speaker's own speech, so that it is still one person."""
-    speech = np.concatenate([decoding.load(path)[0] for path in sorted((SPEECH / "inputs").glob("enroll-*.flac"))])
+    speech = np.concatenate(
+        [recording.load(path).channels[0] for path in sorted((SPEECH / "inputs").glob("enroll-*.flac"))]
+    )
     pieces = {f"enroll-{number}": piece for number, piece in enumerate(np.split(speech, 3))}
     pieces |= {
-        "short": decoding.load(SPEECH / "inputs" / "clean.wav")[0, : 3 * SAMPLE_RATE],
+        "short": recording.load(SPEECH / "inputs" / "clean.wav").channels[0, : 3 * SAMPLE_RATE],
         "long": np.resize(speech, 600 * SAMPLE_RATE),
     }
     for name, samples in pieces.items():
@@ -56,12 +56,14 @@ def pair_list(folder: Path, clips: int) -> Path:
     rng = np.random.default_rng(0)
     speakers = max(2, round(clips / 116))
     sources = [
-        paths[0] for name, paths in folders.speaker_files(SPEECH / "train").items() if not name.startswith("cmd")
+        paths[0]
+        for name, paths in folders.speaker_files(SPEECH / "train").items()
+        if not name.startswith(("cmd", "cv"))
     ]
     names = np.array([f"{number % speakers}/{number}.wav" for number in range(clips)])
     for speaker in range(speakers):
         (folder / str(speaker)).mkdir(parents=True)
-        speech, own = decoding.load(sources[speaker % len(sources)])[0], names[speaker::speakers]
+        speech, own = recording.load(sources[speaker % len(sources)]).channels[0], names[speaker::speakers]
         # A source may serve several speakers of the list. Their starts differ, so no two clips are the same audio.
         starts = np.linspace(0, len(speech) - SAMPLE_RATE - 99, len(own)).astype(int) + speaker // len(sources)
         for name, start in zip(own, starts, strict=True):

@@ -9,11 +9,11 @@ import httpx
 
 from scripts.benchmarks import inputs, peers
 from scripts.benchmarks.timing import SPEAKERVER, milliseconds, run_process, serving
-from scripts.suites import SPEECH
+from scripts.suites import CAMPPLUS, SPEECH
 from scripts.tables import print_table
 from speakerver import Verifier
 
-PEERS = {"CAM++ script": str(inputs.CAMPPLUS)} | (
+PEERS = {"CAM++ script": str(CAMPPLUS)} | (
     {"Resemblyzer": "resemblyzer"} if importlib.util.find_spec("resemblyzer") else {}
 )
 
@@ -23,7 +23,7 @@ def build_packs(folder: Path, *, large: bool) -> dict[str, Path]:
     corpora = {"29 speakers, 87 s": SPEECH / "suites" / "word" / "background" / "go"} | (
         {"`train`": SPEECH / "train"} if large else {}
     )
-    front_ends = {"compact": "compact", "filterbank": "filterbank", "CAM++": str(inputs.CAMPPLUS)}
+    front_ends = {"compact": "compact", "CAM++": str(CAMPPLUS)}
     packs = {name: folder / f"{name}.pack" for name in front_ends}
     rows = [
         [
@@ -46,7 +46,7 @@ def commands(folder: Path, packs: dict[str, Path], audio: inputs.Recordings) -> 
         enroll = [*SPEAKERVER, "enroll", "--replace", "--background", pack, *store, "someone"]
         verify = [*SPEAKERVER, "verify", *store, "someone"]
         first = run_process([*enroll, *audio.enroll], NUMBA_CACHE_DIR=str(folder / f"{name}-kernel"))
-        cases = [([*enroll, *audio.enroll], 5), ([*verify, audio.short], 11), ([*verify, audio.long], 1)]
+        cases = [([*enroll, *audio.enroll], 11), ([*verify, audio.short], 11), ([*verify, audio.long], 1)]
         cases.append(([*SPEAKERVER, "identify", *store, audio.short], 5))
         rows.append(
             [name, f"{first.seconds:.2f} s", *(run_process(command, repeats=repeats) for command, repeats in cases)]
@@ -55,8 +55,8 @@ def commands(folder: Path, packs: dict[str, Path], audio: inputs.Recordings) -> 
         script, vector = [sys.executable, peers.__file__, encoder], folder / "peer.npy"
         first = run_process([*script, "enroll", vector, *audio.enroll], NUMBA_CACHE_DIR=str(folder / f"{name}-kernel"))
         cases = [
-            (["enroll", vector, *audio.enroll], 3),
-            (["verify", vector, audio.short], 5),
+            (["enroll", vector, *audio.enroll], 11),
+            (["verify", vector, audio.short], 11),
             (["verify", vector, audio.long], 1),
         ]
         rows.append(
@@ -86,7 +86,7 @@ def warm_calls(folder: Path, packs: dict[str, Path], audio: inputs.Recordings) -
                 milliseconds(partial(send, client, "PUT", "speakers/someone?replace=true", audio.enroll), 9),
                 milliseconds(partial(send, client, "POST", "speakers/someone/verify?far=0.5", [audio.short]), 51),
                 milliseconds(partial(send, client, "POST", "speakers/someone/verify?far=0.5", [audio.long]), 1),
-                milliseconds(partial(send, client, "POST", "identify", [audio.short]), 21),
+                milliseconds(partial(send, client, "POST", "identify?far=0.5", [audio.short]), 21),
             ]
         rows += [
             [f"{name}, {way}", *(f"{t:.1f}" for t in times)]

@@ -1,61 +1,134 @@
-"""Many clients at once, and many speakers in one store."""
+"""Many clients at once, both kinds of store, and many speakers in one."""
 
+import http.client
+import itertools
+import json
 import time
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Callable
+from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
+from contextlib import closing, suppress
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
+import httpx
 import numpy as np
 
+from scripts.benchmarks import peers
+from scripts.benchmarks.database import running_database
 from scripts.benchmarks.inputs import Recordings
 from scripts.benchmarks.interfaces import send
 from scripts.benchmarks.timing import SPEAKERVER, milliseconds, run_process, serving
+from scripts.suites import CAMPPLUS
 from scripts.tables import print_table
-from speakerver import Verifier
-from speakerver.store.sqlite import Store
+from speakerver import UnknownSpeakerError, Verifier
+from speakerver.scoring.profiles import Profiles
+from speakerver.scoring.voiceprint import Model
 from speakerver.util import files
+from speakerver.util.arrays import unit_length
 
-CLIENTS, VOICEPRINTS = 32, 10_000
+CLIENTS, SECONDS, VOICEPRINTS = 32, 15, 100_000
+
+_VERIFY = "speakers/someone/verify"
 
 
-def many_clients(folder: Path, audio: Recordings, seconds: float) -> None:
-    verifier = Verifier(folder / "load.db", background=files.BUNDLED_PACK)
-    verifier.enroll("someone", audio.enroll)
+def two_workers(folder: Path, audio: Recordings) -> None:
+    verifier = _with_someone(folder / "load.db", audio)
     expected = verifier.verify("someone", audio.short).score
-    with serving(folder / "load.db") as (client, server), ThreadPoolExecutor(CLIENTS) as threads:
-        client.get("/health")
-        end = time.monotonic() + seconds
+    with serving(folder / "load.db", "--workers", "2") as (client, _), ThreadPoolExecutor(CLIENTS) as threads:
+        request = client.build_request("POST", f"/v1/{_VERIFY}", files=[("audio", audio.short.read_bytes())])
+        request.read()
+        for seconds in (3, SECONDS):  # the first round waits for the workers to start
+            clients = [threads.submit(_keep_claiming, request, expected, seconds) for _ in range(CLIENTS)]
+            waits = np.concatenate([one.result() for one in clients])
+    with ProcessPoolExecutor(2) as processes:
+        bare = sum(processes.map(_bare_rate, [audio.short] * 2))
+    rows = [
+        [
+            "speakerver, two workers",
+            f"{len(waits) / SECONDS:.0f}",
+            *(f"{ms:.0f}" for ms in np.percentile(waits, [50, 99])),
+        ],
+        ["Two bare CAM++ scripts, embedding only", f"{bare:.0f}", "", ""],
+    ]
+    title = f"`verify` of 3 s, {CLIENTS} clients on the same two cores; no error and no differing score"
+    print_table(title, ["", "A second", "Median ms", "p99 ms"], rows)
 
-        def keep_claiming() -> list[float]:
-            waits = []
-            while (started := time.monotonic()) < end:
-                if send(client, "POST", "speakers/someone/verify", [audio.short]).json()["score"] != expected:
-                    raise RuntimeError("the server's score differs from the verifier's")
-                waits.append(1000 * (time.monotonic() - started))
-            return waits
 
-        futures, memory = [threads.submit(keep_claiming) for _ in range(CLIENTS)], []
-        for _ in range(4):
-            time.sleep(seconds / 4)
-            memory.append(f"{int(Path(f'/proc/{server}/statm').read_text().split()[1]) / 256:.0f}")
-        waits = np.concatenate([future.result() for future in futures])
-    row = [f"{len(waits) / seconds:.0f}", *(f"{ms:.0f}" for ms in np.percentile(waits, [50, 99])), ", ".join(memory)]
-    title = f"{CLIENTS} clients for {seconds:.0f} s on the server's own cores; no error and no differing score"
-    print_table(title, ["Requests a second", "Median ms", "p99 ms", "Server's MB by quarter"], [row])
+def both_stores(folder: Path, audio: Recordings) -> None:
+    rows = []
+    with running_database() as database:
+        for name, store in (("SQLite", str(folder / "both.db")), ("PostgreSQL", database.url)):
+            _with_someone(store, audio).close()
+            with serving(store) as (client, _):
+                rows.append([name, f"{milliseconds(partial(send, client, 'POST', _VERIFY, [audio.short]), 201):.1f}"])
+    print_table("A warm `verify` over HTTP, with its audit event on disk", ["", "ms"], rows)
 
 
 def many_speakers(folder: Path, audio: Recordings) -> None:
-    path, rows = folder / "many.db", []
-    verifier = Verifier(path, background=files.BUNDLED_PACK)
-    verifier.enroll("0", audio.enroll)
-    for count in (1, VOICEPRINTS):
-        with Store(path).writing() as store:
-            entry = store.get("0")
-            for number in range(1, count):
-                store.put(replace(entry, name=str(number)))
-        warm = milliseconds(partial(verifier.identify, audio.short), 21)
-        rows.append(
-            [count, f"{warm:.1f}", run_process([*SPEAKERVER, "identify", audio.short, "--store", path], repeats=3)]
-        )
-    print_table("`identify` of 3 s, among copies of one voiceprint", ["Voiceprints", "Warm ms", "Command line"], rows)
+    path, rows, names = folder / "many.db", [], map("new {}".format, itertools.count())
+    verifier = _with_someone(path, audio)
+
+    def unknown() -> None:
+        with suppress(UnknownSpeakerError):
+            verifier.verify("nobody", audio.short)
+
+    def enroll_and_identify() -> None:
+        verifier.enroll(next(names), audio.enroll)
+        verifier.identify(audio.short)
+
+    calls: list[Callable[[], object]] = [
+        partial(verifier.verify, "someone", audio.short),
+        unknown,
+        partial(verifier.identify, audio.short),
+        enroll_and_identify,
+    ]
+    for had, count in itertools.pairwise((1, 10, VOICEPRINTS)):
+        _add_random_voiceprints(verifier, range(had, count))
+        command = run_process([*SPEAKERVER, "identify", audio.short, "--store", path])
+        rows.append([f"{count:,}", *(f"{milliseconds(call, 15):.1f}" for call in calls), command])
+    header = [
+        "Voiceprints",
+        "`verify`",
+        "An unknown name",
+        "`identify`",
+        "`enroll`, then `identify`",
+        "`identify`, command",
+    ]
+    print_table("Among voiceprints with random embeddings, in warm ms", header, rows)
+
+
+def _with_someone(store: Path | str, audio: Recordings) -> Verifier:
+    verifier = Verifier(store, background=files.BUNDLED_PACK)
+    verifier.enroll("someone", audio.enroll)
+    return verifier
+
+
+def _keep_claiming(request: httpx.Request, expected: float | None, seconds: float) -> list[float]:
+    """The clients share the server's cores, so they are as light as can be."""
+    waits, end = [], time.monotonic() + seconds
+    with closing(http.client.HTTPConnection(request.url.host, request.url.port)) as connection:
+        while (started := time.monotonic()) < end:
+            connection.request("POST", request.url.path, request.content, dict(request.headers))
+            if json.load(connection.getresponse())["score"] != expected:
+                raise RuntimeError("the server's score differs from the verifier's")
+            if time.monotonic() < end:
+                waits.append(1000 * (time.monotonic() - started))
+    return waits
+
+
+def _bare_rate(path: Path) -> float:
+    return 1000 / milliseconds(partial(peers.onnx_encoder(str(CAMPPLUS)), str(path)), 101)
+
+
+def _add_random_voiceprints(verifier: Verifier, numbers: range) -> None:
+    pack, rng = verifier.pack(), np.random.default_rng(numbers.start)
+    with verifier.context.changing() as store:
+        record = store.speakers.get("someone")
+        stored = record.voiceprints[pack.id]
+        model = Model.from_bytes(stored.model, pack.scorer.projection.size)
+        for number in numbers:
+            rows = model.profile.rows.copy()
+            rows["embedding"] = unit_length(rng.standard_normal(rows["embedding"].shape))
+            other = stored._replace(model=replace(model, profile=Profiles(rows)).to_bytes())
+            store.speakers.put(replace(record, id=0, name=str(number), voiceprints={pack.id: other}))

@@ -11,12 +11,12 @@ from sklearn.neural_network import MLPClassifier
 from scripts.benchmarks.timing import milliseconds
 from scripts.tables import print_table
 from speakerver.audio.spectrum import BANDS, FRAMES_PER_SECOND
-from speakerver.evaluation.metrics import Curve
 from speakerver.mlp.network import Network
 from speakerver.mlp.settings import PUBLISHED
 from speakerver.mlp.trainer import train
-from speakerver.packs.pack import Pack
-from speakerver.util import files, onnx
+from speakerver.packs import archive
+from speakerver.scoring.roc import Curve
+from speakerver.util import files
 
 PATTERNS, EPOCHS, SCORES = 580, 300, 10_000_000
 
@@ -44,11 +44,10 @@ def trainer() -> None:
 
 
 def networks() -> None:
-    listener = Pack.load(files.BUNDLED_PACK).listener
-    assert listener.front_end.encoder
+    front_end = archive.load(files.BUNDLED_PACK).front_end
     power = np.random.default_rng(0).random((3 * FRAMES_PER_SECOND, BANDS), np.float32)
-    both = {"Speech detector": listener.detector, "Compact network": listener.front_end.encoder.network}
-    rows = [[name, f"{milliseconds(partial(onnx.run, network, power), 101) / 3:.2f}"] for name, network in both.items()]
+    each = {"Speech detector": front_end.detector, "Screen": front_end.screen, "Encoder": front_end.encoder.network}
+    rows = [[name, f"{milliseconds(partial(one.run, power), 101) / 3:.2f}"] for name, one in each.items() if one]
     print_table("The bundled networks on one core", ["", "ms per audio second"], rows)
 
 

@@ -47,20 +47,20 @@ def run_process(command: Sequence[object], *, repeats: int = 1, **environment: s
 
 
 def milliseconds(call: Callable[[], object], repeats: int) -> float:
-    """Return the median time of a warm call."""
+    """Return the median time of a warm call or, with no repeats, the time of the first."""
     times = []
     for _ in range(repeats + 1):
         started = time.perf_counter()
         call()
         times.append(1000 * (time.perf_counter() - started))
-    return statistics.median(times[1:])
+    return statistics.median(times[1:] or times)
 
 
 @contextmanager
-def serving(store: Path) -> Iterator[tuple[httpx.Client, int]]:
+def serving(store: Path | str, *options: str) -> Iterator[tuple[httpx.Client, int]]:
     """Yield a client of a real server on loopback, and the server's process id."""
     token = os.urandom(16).hex()
-    command = [*SPEAKERVER, "serve", "--port", "0", "--store", str(store)]
+    command = [*SPEAKERVER, "serve", "--port", "0", "--store", str(store), *options]
     environment = ENVIRONMENT | {"SPEAKERVER_TOKEN": token}
     with subprocess.Popen(
         command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, text=True, env=environment

@@ -58,7 +58,8 @@ class Channels:
 
     def draw(self, rng: Generator) -> Channel:
         kind = rng.random()
-        is_narrow, gain = kind < _LINE_SHARE, np.ones(len(BIN_HERTZ))
+        is_narrow = kind < _LINE_SHARE
+        gain: Floats = np.ones(len(BIN_HERTZ))
         if is_narrow:
             gain = augmentation.line_gain(BIN_HERTZ, rng)
         elif kind < _LINE_SHARE + _POOR_FILTER_SHARE:
@@ -68,7 +69,7 @@ class Channels:
         return Channel(
             is_narrow,
             rng.random() < (_CODED_SHARE_ON_A_LINE if is_narrow else _CODED_SHARE),
-            self.rooms[rng.integers(len(self.rooms))] if rng.random() < _ROOM_SHARE else None,
+            self.rooms[int(rng.integers(len(self.rooms)))] if rng.random() < _ROOM_SHARE else None,
             *(self._noise(rng) if rng.random() < _NOISE_SHARE else ([], 0.0)),
             filters=(mel_filters() * gain[:, None] ** 2).astype(np.float32),
         )
@@ -76,9 +77,9 @@ class Channels:
     def _noise(self, rng: Generator) -> tuple[Sequence[Floats | Ints], float]:
         kind = rng.random()
         if kind < 0.45:
-            return [self.recorded_noises[rng.integers(len(self.recorded_noises))]], rng.uniform(3, 22)
+            return [self.recorded_noises[int(rng.integers(len(self.recorded_noises)))]], rng.uniform(3, 22)
         if kind < 0.85:
-            return [self.synthetic_noises[rng.integers(len(self.synthetic_noises))]], rng.uniform(3, 35)
+            return [self.synthetic_noises[int(rng.integers(len(self.synthetic_noises)))]], rng.uniform(3, 35)
         return [self.talkers[n] for n in rng.integers(len(self.talkers), size=rng.integers(2, 5))], rng.uniform(10, 25)
 
 

@@ -59,7 +59,7 @@ def random_crop(samples: Floats | Ints, length: int, rng: Generator) -> Floats:
     start = int(rng.integers(len(samples)))
     crop = samples[start : start + length]
     if len(crop) < length:
-        crop = np.concatenate([crop, np.resize(samples[: length - len(crop)], length - len(crop))])
+        return np.concatenate([crop, np.resize(samples[: length - len(crop)], length - len(crop))], dtype=np.float32)
     return crop.astype(np.float32)
 
 

@@ -29,7 +29,7 @@ def random_features(
         samples = np.clip(samples, -ceiling, ceiling)
     power = _processed(with_formants_moved(power_spectrum(samples, kept), formants / pitch) @ channel.filters, rng)
     # A fine ripple over the bands, so that none of a recording's own can serve as a fingerprint.
-    features = relative_log(power * rng.lognormal(0, rng.uniform(0, 0.25), power.shape[1]).astype(np.float32))
+    features = relative_log(power * rng.lognormal(0, rng.uniform(0, 0.25), (power.shape[1],)).astype(np.float32))
     if rng.random() < 0.25:
         lowest = rng.integers(features.shape[1])
         features[:, lowest : lowest + rng.integers(1, 8)] = features.mean()

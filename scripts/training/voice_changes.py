@@ -19,8 +19,8 @@ VOICE_CHANGES = (
     VoiceChange(1, 1, 3),
     *(VoiceChange(speed, speed, 2) for speed in (0.92, 1.08)),
     *(VoiceChange(speed, speed, 1.2) for speed in (0.85, 1.17)),
-    *(VoiceChange(*factors, 1) for factors in ((0.85, 1), (1.17, 1), (1, 0.92), (1, 1.08))),
-    *(VoiceChange(*factors, 0.6) for factors in ((0.8, 0.92), (1.25, 1.08))),
+    *(VoiceChange(pitch, formants, 1) for pitch, formants in ((0.85, 1), (1.17, 1), (1, 0.92), (1, 1.08))),
+    *(VoiceChange(pitch, formants, 0.6) for pitch, formants in ((0.8, 0.92), (1.25, 1.08))),
 )
 
 # Fewer cepstra than the samples of the shortest pitch period, so that the envelope holds no harmonics.

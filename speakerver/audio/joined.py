@@ -1,4 +1,4 @@
-"""Files that were joined end to end. FFmpeg reads a joined MP3 or FLAC whole, but of these formats only the first."""
+"""Files that were joined end to end. FFmpeg reads a joined MP3 whole, but these formats as their first part says."""
 
 import io
 import os
@@ -16,6 +16,7 @@ _SIGNATURES = [
     for pattern, offset in (
         (rb"RIFF....WAVE", 0),
         (rb"FORM....AIF[FC]", 0),
+        (rb"fLaC[\x00\x80]\x00\x00\x22", 0),
         (rb"OggS\x00\x02\x00{8}", 0),
         (rb"\x1a\x45\xdf\xa3.{1,8}\x42\x86", 0),
         (rb"ftyp(?:M4A |isom|iso\d|mp4\d|qt  |3gp\d)", 4),

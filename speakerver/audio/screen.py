@@ -25,8 +25,8 @@ ODDITIES = (
 )
 
 _MOST_FRAMES = 300
-# A person whom this mistakes can never pass, so it must be very sure.
-_SURE_LOG_ODDS = 6.0
+# A person whom this mistakes can never pass, so it must be sure.
+_SURE_LOG_ODDS = 3.0
 
 
 def oddity(screen: OnnxNetwork, speech: Speech) -> Problem | None:

@@ -139,6 +139,7 @@ def _score_only(pack: Pack, plan: Protocol, settings: runner.Settings, path: Pat
 
 def _report(path: Path | None, systems: Sequence[Analysis], settings: dict[str, object]) -> None:
     if path:
+        files.keep_font_cache_in_own_folder()
         from speakerver.evaluation.report import write_report
 
         # A database's address may hold its password.

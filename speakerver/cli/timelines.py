@@ -17,7 +17,7 @@ from speakerver.errors import AudioError, InputError
 from speakerver.lists.rttm import label, write_rttm
 from speakerver.results import Turn
 from speakerver.scoring.calibration import DEFAULT_FAR
-from speakerver.util import outputs
+from speakerver.util import files, outputs
 
 _PLOT_FORMATS = (".png", ".svg", ".pdf")
 
@@ -111,6 +111,7 @@ def _check_outputs(rttm: Path | None, plot: Path | None, inputs: list[str | None
 
 def _draw(path: Path | None, rows: dict[str, list[Turn]]) -> None:
     if path:
+        files.keep_font_cache_in_own_folder()
         from speakerver.evaluation.timeline import write_timeline
 
         write_timeline(path, rows)

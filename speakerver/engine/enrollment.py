@@ -117,7 +117,8 @@ def _screen(
     def joined(pack: Pack) -> Utterance | None:
         return Material.of(by_pack[pack.id]).as_utterance() if by_pack.get(pack.id) else None
 
-    is_listed = request.watchlist or ((request.add or request.is_upgrade) and store.speakers.get(name).watchlist)
+    former = store.speakers.without_voiceprints(name)
+    is_listed = request.watchlist or bool(former and former.watchlist)
     if not is_listed and not request.ignore_watchlist:
         checks.check_watchlist(context, store, joined)
     if not context.caller.is_admin or request.add or request.is_upgrade:

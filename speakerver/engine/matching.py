@@ -39,12 +39,10 @@ def ranked(
         tests, count = pack.scorer.tests(utterance), _WATCHLIST_SHORTLIST if watchlist else _SHORTLIST
         for name in gallery.nearest(utterance.embedding, pack.calibration.crowding_weight, count):
             # The gallery may be a moment ahead of this transaction.
-            speaker = context.speakers.get(store, name) if store.speakers.id_of(name) else None
-            if speaker and (speaker.pack.id, speaker.record.watchlist, speaker.is_expired) == (
-                pack.id,
-                watchlist,
-                False,
-            ):
+            if not store.speakers.id_of(name):
+                continue
+            speaker = context.speakers.get(store, name)
+            if speaker.pack.id == pack.id and speaker.record.watchlist == watchlist and not speaker.is_expired:
                 judgement = speaker.judge(tests, each)
                 matches.append(Match(speaker, float(judgement.scores[0]), float(judgement.thresholds[0]), each))
     return sorted(matches, key=lambda match: (round(match.threshold - match.score, 5), match.speaker.name))

@@ -25,7 +25,7 @@ def record(
 ) -> None:
     """Write an event, in the transaction of the change that it tells of. Only enrolled people are named."""
     name, matched = (who if who and store.speakers.hold(who) else None for who in (name, matched))
-    score, threshold = (result.score, result.threshold) if result else (None, None)
+    score, threshold = (None, None) if result is None else (result.score, result.threshold)
     caller = context.caller
     store.audit.add(
         Event(clock.now(), action, outcome, name, caller.key_label, caller.reference, score, threshold, matched)

@@ -44,7 +44,7 @@ class _Contents:
 
 
 def export(context: Context, path: StrPath, names: Iterable[str] | None) -> list[str]:
-    if is_url(path):
+    if "://" in os.fspath(path) or is_url(path):
         raise InputError("an export is a file: to fill a database, import into it")
     if os.path.lexists(path):
         raise InputError(f"{shortened(str(path))} exists: choose a new file name", "output_taken")

@@ -5,7 +5,7 @@ import os
 import sqlite3
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from pathlib import Path
 from typing import NamedTuple
 
@@ -29,6 +29,12 @@ class Extracted(NamedTuple):
     """The code of the reason that the clip is undecided."""
     failure: str | None = None
     """Why it could not be read."""
+
+    @property
+    def for_enrolling(self) -> Utterance | None:
+        if self.utterance is None or self.enrollment_frames is None:
+            return None
+        return replace(self.utterance, frames=self.enrollment_frames)
 
 
 class Cache:

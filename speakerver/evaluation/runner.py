@@ -1,7 +1,7 @@
 """Running a protocol: take in each clip once, enroll each model once, and decide every trial as `verify` would."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
@@ -108,12 +108,8 @@ def enrolled_utterances(clips: list[Extracted]) -> list[Utterance]:
     """As in `enroll`, a repeat or a clip without speech is left out, and an unreadable one fails the enrollment."""
     if any(clip.failure for clip in clips):
         return []
-    distinct = {
-        clip.utterance.embedding.tobytes(): replace(clip.utterance, frames=clip.enrollment_frames)
-        for clip in clips
-        if clip.utterance and clip.enrollment_frames is not None
-    }
-    return list(distinct.values())
+    utterances = filter(None, (clip.for_enrolling for clip in clips))
+    return list({utterance.embedding.tobytes(): utterance for utterance in utterances}.values())
 
 
 def _would_be_refused(pack: Pack, clips: list[Extracted]) -> bool:

@@ -27,7 +27,7 @@ _SAME_CONDITION_DB = 10
 # Even where the store has nobody like this voice, the pack shows how near its strangers come.
 _SHARE_OF_CROWDING = 0.55
 
-# The bar for one stranger in a hundred, by quantile regression over corpora and channels: scripts/fit_cohort_bar.py.
+# The bar for one stranger in a hundred, by quantile regression over corpora and channels.
 _TEST_WEIGHT, _STORE_WEIGHT, _FADING, _SHORT_ENROLLMENT, _MARGIN = 0.61, 0.52, 0.48, 0.15, 0.24
 _FEW_MARGIN = 0.16
 # How the bar moves with the normal quantile of other rates. Strangers' tails are wider than their middle.

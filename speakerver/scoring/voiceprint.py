@@ -23,6 +23,8 @@ MAX_KEPT_FRAMES = 1200
 MAX_LEARNED = 8
 # Learned claims never outweigh the recordings that were enrolled.
 _MOST_LEARNED_SHARE = 0.5
+# Saving a recording again moves its frames by less than this, and saying the words again by far more.
+_SAME_FRAME_COSINE = 0.998
 
 
 @cache
@@ -117,7 +119,7 @@ class Material:
         if any(source.digest and source.digest == utterance.digest for source in self.sources):
             return True
         cosines = unit_length(utterance.frames[:100]) @ unit_length(self.frames).T
-        return bool(np.mean(cosines.max(axis=1, initial=0) > 0.99999) > 0.3)
+        return bool(np.mean(cosines.max(axis=1, initial=0) > _SAME_FRAME_COSINE) > 0.3)
 
     def pooled(self) -> Source:
         """Join the sources, weighing each by its speech."""

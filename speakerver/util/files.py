@@ -28,6 +28,13 @@ def data_folder() -> Path:
     return platformdirs.user_data_path("speakerver", appauthor=False)
 
 
+def keep_font_cache_in_own_folder() -> None:
+    """matplotlib reads this as it loads, and would otherwise write to a folder of its own in the user's home."""
+    import platformdirs
+
+    os.environ.setdefault("MPLCONFIGDIR", platformdirs.user_cache_dir("speakerver", appauthor=False))
+
+
 def named_store() -> str | None:
     return os.environ.get("SPEAKERVER_STORE") or None
 

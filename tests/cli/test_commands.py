@@ -3,11 +3,12 @@ import os
 import subprocess
 import sys
 
+import numpy as np
 import pytest
 import soundfile
 
-from speakerver.cli.app import app
-from tests.sounds import RATE, clip, hiss
+from speakerver.cli.app import COMMANDS
+from tests.sounds import RATE, VOICES, call, clip, clips, headerless, hiss, samples
 
 
 def test_the_exit_status_is_the_decision(cli, tmp_path):
@@ -33,7 +34,24 @@ def test_enroll_list_export_remove_and_import(cli, tmp_path):
 
 
 def test_store_and_json_may_come_before_the_command(cli, tmp_path):
-    assert cli("--store", tmp_path / "other.db", "--json", "list").json == {"speakers": []}
+    cli("--store", tmp_path / "other.db", "enroll", "bob", clip("bob", 1))
+    assert cli("--store", tmp_path / "other.db", "--json", "list").json["speakers"][0]["name"] == "bob"
+
+
+@pytest.mark.parametrize("is_empty_file", [False, True])
+def test_a_mistyped_store_is_an_error_for_every_command_that_reads(cli, tmp_path, is_empty_file):
+    if is_empty_file:
+        (tmp_path / "typo.db").touch()
+    audio = clip("alice", 4)
+    commands = [["list"], ["audit"], ["keys", "list"], ["show", "alice"], ["export", tmp_path / "out.db"]]
+    commands += [
+        ["verify", "alice", audio],
+        ["identify", audio],
+        ["find", "alice", audio],
+        ["evaluate", audio.parents[1]],
+    ]
+    for command in commands:
+        assert cli(*command, "--store", tmp_path / "typo.db").fails_with("no store at", "typo.db"), command
 
 
 def test_exact_training_without_skipping_learns_every_pattern(cli):
@@ -58,6 +76,8 @@ def test_exact_training_without_skipping_learns_every_pattern(cli):
         (["list", "--store", "."], "cannot use the store"),
         (["evaluate"], "--trials"),
         (["sing"], "sing"),
+        (["verify", "alicia", clip("alice", 4)], "did you mean 'alice'"),
+        (["verify", "alice", __file__], "--rate and --encoding"),
     ],
 )
 def test_an_error_is_one_line_and_status_two(cli, arguments, cause):
@@ -65,10 +85,10 @@ def test_an_error_is_one_line_and_status_two(cli, arguments, cause):
 
 
 def test_a_crash_never_reads_as_a_decision(cli, monkeypatch):
-    monkeypatch.setattr("speakerver.engine.decisions.verification", lambda *_: 1 / 0)
+    monkeypatch.setattr("speakerver.engine.verdicts.decided", lambda *_, **__: 1 / 0)
     outcome = cli("verify", "alice", clip("alice", 4), "--json")
     assert outcome.fails_with("ZeroDivisionError")
-    assert list(outcome.json) == ["error"]
+    assert list(outcome.json) == ["error", "code"]
 
 
 def test_a_closed_output_never_reads_as_a_reject(store):
@@ -83,12 +103,13 @@ def test_the_demo_accepts_rejects_and_says_that_its_speech_is_synthetic(cli):
     outcome = cli("demo")
     assert outcome.status == 0
     assert all(
-        text in outcome.out for text in ("synthetic", "$ speakerver enroll alice", "accept alice", "reject alice")
+        text in outcome.out
+        for text in ("synthetic", "$ speakerver enroll alice", "accept alice", "reject alice", "digits are not")
     )
-    assert len(cli("demo", "--json").json["steps"]) == 3
+    assert len(cli("demo", "--json").json["steps"]) == 6
 
 
-@pytest.mark.parametrize("command", [*app.commands, "background build"])
+@pytest.mark.parametrize("command", [*sum(COMMANDS.values(), ()), "background build", "keys create"])
 def test_every_help_has_an_example(cli, command):
     assert f"Example: speakerver {command}" in cli(*command.split(), "--help").out
 
@@ -111,4 +132,74 @@ def test_verify_reads_standard_input_and_imports_nothing_heavy(store):
     assert json.loads(done.stdout)["decision"] == "accept"
     imported = {line.rpartition("|")[2].strip() for line in done.stderr.decode().splitlines()}
     assert "onnxruntime" in imported
-    assert not imported & {"numba", "scipy", "sklearn", "matplotlib", "rich", "fastapi", "pooch", "loky"}
+    assert not imported & {"numba", "scipy", "sklearn", "matplotlib", "rich", "fastapi", "librosa", "loky"}
+
+
+def test_listen_decides_and_enrolls_from_a_pipe(store):
+    def listen(name, turns, *options):
+        command = [sys.executable, "-m", "speakerver", "listen", name, "--rate", "8000", "--encoding", "mulaw"]
+        content = headerless(call(*turns)[0], "mulaw", 8000)
+        done = subprocess.run([*command, "--store", store, "--json", *options], input=content, capture_output=True)
+        return done.returncode, json.loads(done.stdout)
+
+    assert listen("bob", [("bob", number) for number in (1, 2, 3)], "--enroll")[1]["speaker"] == "bob"
+    assert [listen("bob", [(voice, 4)])[0] for voice in ("bob", "alice")] == [0, 1]
+
+
+def test_compare_embed_and_group(cli, tmp_path):
+    assert [cli("compare", clip("bob", 1), clip(voice, 2)).status for voice in ("bob", "alice")] == [0, 1]
+    soundfile.write(tmp_path / "hiss.wav", hiss(1), RATE)
+    assert cli("embed", *clips("bob"), tmp_path / "hiss.wav", "-o", tmp_path / "out.npz").status == 3
+    saved = np.load(tmp_path / "out.npz")
+    assert len(saved["embeddings"]) == len(saved["recordings"]) == 3
+    assert str(saved["pack"]) == cli("list", "--json").json["speakers"][0]["pack"]
+    assert cli("group", clip("bob", 1).parents[1], "--json").json["groups"] == [0] * 4 + [1] * 4 + [2] * 4
+
+
+def test_diarize_and_find_write_turns_pictures_and_excerpts(cli, tmp_path):
+    meeting = tmp_path / "a meeting.flac"
+    soundfile.write(meeting, call(*[(voice, number) for number in (4, 1) for voice in VOICES[:2]])[0], RATE)
+    assert cli("diarize", meeting, "--rttm", tmp_path / "out.rttm", "--plot", tmp_path / "out.png").status == 0
+    rows = [line.split() for line in (tmp_path / "out.rttm").read_text().splitlines()]
+    assert {(len(row), row[1], row[7]) for row in rows} == {(10, "a_meeting", "alice"), (10, "a_meeting", "voice-1")}
+    assert (tmp_path / "out.png").read_bytes().startswith(b"\x89PNG")
+
+    found = cli("find", "alice", meeting, clip("bob", 2), "--extract", tmp_path / "cut", "--json").json
+    assert [bool(one["turns"]) for one in found["recordings"]] == [True, False]
+    assert cli("verify", "alice", found["extracted"][0]).status == 0
+    assert cli("find", "alice", clip("bob", 2)).status == 1
+
+
+def test_a_voiceprints_life_and_its_trail_for_a_spreadsheet(cli, other_pack, tmp_path):
+    assert cli("enroll", "=1+1", clip("bob", 1), "--consent", "form 17").status == 0
+    assert "form 17" in cli("show", "=1+1").out
+    assert cli("policy", "--retention-days", 30, "--json").json["retention_days"] == 30
+    assert cli("purge", "--json").json == {"purged": []}
+    assert cli("upgrade", "--background", other_pack, "--json").json["waiting"] == ["=1+1", "alice"]
+    assert "not yet moved" in cli("list").out
+    assert cli("audit", "--csv", tmp_path / "audit.csv").status == 0
+    assert '"\'=1+1"' in (tmp_path / "audit.csv").read_text("utf-8-sig")
+    assert cli("opt-out", "alice").status == 0
+    assert cli("enroll", "alice", clip("alice", 1)).fails_with("opted out", "--lift")
+
+
+def test_a_key_is_shown_once_and_never_stored(cli, store):
+    key = cli("keys", "create", "shop", "--scope", "verify", "--json").json["key"]
+    assert key.encode() not in store.read_bytes() and key not in cli("keys", "list").out
+    assert cli("keys", "revoke", "shop").status == 0
+    assert cli("keys", "list", "--json").json == {"keys": []}
+
+
+def test_no_output_replaces_a_store_a_recording_or_a_list(cli, store, tmp_path):
+    audio, trials, other = tmp_path / "a.wav", tmp_path / "trials.txt", tmp_path / "other.db"
+    soundfile.write(audio, samples("bob", 1), RATE)
+    trials.write_text(f"a.wav {clip('bob', 2)} target\na.wav {clip('alice', 2)} nontarget\n")
+    cli("export", other)
+    before = [path.read_bytes() for path in (store, other, audio, trials)]
+    for path in (store, other, audio, trials):
+        for option in ("--scores", "--report"):
+            assert cli("evaluate", "--trials", trials, option, path).fails_with("choose another name")
+    for path in (store, other, audio):
+        for command in (["embed", audio, "-o"], ["diarize", audio, "--rttm"], ["audit", "--csv"]):
+            assert cli(*command, path).fails_with("choose another name")
+    assert [path.read_bytes() for path in (store, other, audio, trials)] == before

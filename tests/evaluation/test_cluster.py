@@ -5,9 +5,9 @@ import numpy as np
 import pytest
 from distributed import Client, LocalCluster
 
-from speakerver.evaluation import runner
+from speakerver.evaluation import extraction, runner
 from speakerver.lists import protocol
-from speakerver.packs.pack import Pack
+from speakerver.packs import archive
 from speakerver.util.workers import Workers
 
 
@@ -29,11 +29,11 @@ def test_a_pack_built_on_a_cluster_is_the_same_pack(cli, cluster, corpus, filter
         "--cluster",
         cluster.scheduler_address,
     )
-    assert Pack.load(tmp_path / "built.pack").id == Pack.load(filterbank_pack).id
+    assert archive.load(tmp_path / "built.pack").id == archive.load(filterbank_pack).id
 
 
 def test_a_worker_killed_midway_changes_no_score(cluster, pack, corpus, monkeypatch):
-    monkeypatch.setattr(runner, "_RECORDINGS_PER_BATCH", 2)
+    monkeypatch.setattr(extraction, "RECORDINGS_PER_BATCH", 2)
     plan, killed = protocol.from_folder(corpus), []
     with Client(cluster, set_as_default=False) as client:
         victim = next(iter(client.run(os.getpid).values()))
@@ -43,6 +43,8 @@ def test_a_worker_killed_midway_changes_no_score(cluster, pack, corpus, monkeypa
             os.kill(victim, signal.SIGKILL)
             killed.append(victim)
 
-    scores = runner.run(pack, plan, workers=Workers(cluster=cluster.scheduler_address), progress=kill_one).scores
+    scores = runner.run(
+        pack, plan, runner.Settings(workers=Workers(cluster=cluster.scheduler_address), progress=kill_one)
+    ).scores
     assert killed
-    np.testing.assert_array_equal(scores, runner.run(pack, plan, workers=Workers(1)).scores)
+    np.testing.assert_array_equal(scores, runner.run(pack, plan, runner.Settings(workers=Workers(1))).scores)

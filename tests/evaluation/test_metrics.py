@@ -55,11 +55,12 @@ def test_unscored_trials_count_as_the_independent_scorer_counts_them(shared, see
 
 @given(seeds)
 def test_a_weight_is_the_same_as_repeating_the_trial(seed):
-    ranking = metrics.Ranking(*random_trials(seed, unscored=0.1))
+    scores, is_target = random_trials(seed, unscored=0.1)
+    ranking = metrics.Ranking(scores, is_target, scores >= 0.5)
     times = [np.random.default_rng(seed).integers(1, 4, len(side)) for side in (ranking.targets, ranking.impostors)]
     repeated = np.append(np.repeat(ranking.targets, times[0]), np.repeat(ranking.impostors, times[1]))
-    expected = metrics.measure(repeated, np.arange(len(repeated)) < times[0].sum(), 0.5)
-    assert vars(ranking.metrics(0.5, *times)) == pytest.approx(vars(expected))
+    expected = metrics.measure(scores[repeated], np.arange(len(repeated)) < times[0].sum(), 0.5)
+    assert vars(ranking.metrics(*times)) == pytest.approx(vars(expected))
 
 
 def test_repeating_the_same_speakers_trials_does_not_narrow_the_interval():
@@ -68,7 +69,8 @@ def test_repeating_the_same_speakers_trials_does_not_narrow_the_interval():
 
     def interval(times):
         c, s = np.tile(claimed, times), np.tile(speaking, times)
-        return metrics.intervals(np.tile(scores, times), c == s, 0, claimed=c, speaking=s)["eer"]
+        ranking = metrics.Ranking(np.tile(scores, times), c == s, np.tile(scores, times) >= 0)
+        return metrics.intervals(ranking, claimed=c, speaking=s)["eer"]
 
     low, high = interval(1)
     assert low < metrics.Curve.of(scores, claimed == speaking).eer < high

@@ -57,7 +57,6 @@ def test_any_names_survive_a_spreadsheet(tmp_path_factory, rows, separator):
         ("ann a.wav targte\nann b.wav nontarget\nben b.wav target\n", "line 1: 'targte' is not a label"),
         ("ann a.wav target\nann b.wav\nben b.wav target\n", "line 2: 2 columns"),
         ("1 a.wav 0\n0 b.wav 1\n", "columns 1 and 3 could both be the label"),
-        ("ann a.wav\nben b.wav\n", "line 1"),
         ("ann a.wav target\nann a.wav nontarget\n", "line 2: this trial is also listed as a target"),
     ],
 )
@@ -82,6 +81,7 @@ def test_a_nist_side_chooses_the_channel_and_other_columns_are_kept(tmp_path):
     [
         "ann a/1.wav 2.5\nann b/1.wav -1\nben b/1.wav -inf\n",
         "2.5 ann a/1.wav\n-1.0 ann b/1.wav\n",
+        "ann a/1.wav 2.5 target 21.3 19.8 0.31 0.27\nann b/1.wav -1.0 nontarget 21.3 18.2 0.31 0.22\n",
         "ann a/1.wav 1 2.5\nann b/1.wav 0 -1.0\nben b/1.wav 1 nan\n",
         "model;test;score;label\nann;b/1.wav;-1;nontarget\nann;a/1.wav;2,5;target\n",
     ],

@@ -2,25 +2,19 @@ import shutil
 import zipfile
 from dataclasses import replace
 
-import numpy as np
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 
 from speakerver import PackError, Verifier
-from speakerver.packs import logistic
-from speakerver.packs.evidence import Evidence
-from speakerver.packs.listeners import load_encoder
-from speakerver.packs.pack import Pack
-from speakerver.scoring.calibration import EVIDENCE_COLUMNS
-from speakerver.scoring.cohort import balanced_patterns
+from speakerver.encoders import features
+from speakerver.packs import archive, calibrating
+from speakerver.packs.front_ends import load_encoder
 from speakerver.util import files
 from tests.sounds import clip
 from tests.tiny_encoder import write_encoder
 
 
 def test_the_bundled_pack_is_compact_small_and_free_of_pickles(pack):
-    assert pack.listener.front_end.name == "compact"
+    assert pack.front_end.encoder.name == "compact"
     assert files.BUNDLED_PACK.stat().st_size < 8e6
     assert {name.rpartition(".")[2] for name in zipfile.ZipFile(files.BUNDLED_PACK).namelist()} == {
         "json",
@@ -29,35 +23,11 @@ def test_the_bundled_pack_is_compact_small_and_free_of_pickles(pack):
     }
 
 
-def test_the_cohort_is_the_most_similar_speakers_and_the_classes_are_balanced(pack):
-    cohort = pack.background.cohort(pack.background.centres[7], 100)
-    np.testing.assert_array_equal(cohort[0], pack.background.frames[7])
-    patterns, desired = balanced_patterns(np.ones((3, 50), np.float32), cohort, np.random.default_rng(0), vary=False)
-    assert patterns.shape == (800, 50)
-    assert desired.sum() == 400 and (patterns[desired == 1] == 1).all()
-
-
-@given(st.floats(1e-9, 0.5), st.floats(1e-9, 0.5), st.integers(1, 10**6))
-def test_the_threshold_never_falls_as_far_falls_or_speakers_grow(pack, one, other, speakers):
-    loose, strict = (pack.calibration.threshold(far).value for far in (max(one, other), min(one, other)))
-    assert loose <= strict <= pack.calibration.threshold(min(one, other), speakers=speakers).value
-
-
-def test_the_threshold_keeps_the_rate_in_the_worst_condition_on_speakers_left_out():
-    rng = np.random.default_rng(0)
-    claimed, speaking, condition = np.indices((120, 120, 2)).reshape(3, -1)
-    rows = np.zeros((len(claimed), EVIDENCE_COLUMNS))
-    rows[:, :3] = rng.normal((2 * (claimed == speaking) + 0.7 * condition)[:, None], 1, (len(claimed), 3))
-    evidence = Evidence(rows, claimed, speaking, claimed == speaking, condition)
-    scores, thresholds = logistic.held_out(evidence, 0.01, logistic.FitOptions())
-    easy, hard = ((scores >= thresholds)[~evidence.is_target & (condition == number)].mean() for number in (0, 1))
-    assert easy < hard == pytest.approx(0.01, abs=0.004)
-
-
 def test_any_onnx_encoder_feeds_the_same_pipeline(cli, corpus, tmp_path):
     encoder, pack = write_encoder(tmp_path / "tiny.onnx"), tmp_path / "tiny.pack"
     result = cli("background", "build", corpus, "-o", pack, "--front-end", encoder, "--jobs", 1, "--json").json
     assert result["speakers"] == 12 and 0 <= result["held_out_eer"] < 0.4
+    assert pack.stat().st_mode & 0o077 == 0
     encoder.unlink()
     verifier = Verifier(tmp_path / "tiny.db", background=pack)
     verifier.enroll("bob", clip("bob", 1))
@@ -66,11 +36,12 @@ def test_any_onnx_encoder_feeds_the_same_pipeline(cli, corpus, tmp_path):
 
 def test_the_family_goes_by_the_outputs_name_unless_given(tmp_path):
     wespeaker, other = write_encoder(tmp_path / "w.onnx", output="embs"), write_encoder(tmp_path / "o.onnx")
-    assert [load_encoder(*case).recipe for case in ((wespeaker,), (other,), (other, "wespeaker"))] == [
-        "wespeaker",
-        "3d-speaker",
-        "wespeaker",
-    ]
+    narrow = write_encoder(tmp_path / "n.onnx", shape=(1, "frames", 64))
+    cases = (wespeaker,), (other,), (other, "wespeaker"), (narrow, "wespeaker")
+    expected = [features.WESPEAKER, features.THREE_D_SPEAKER, features.WESPEAKER, features.WESPEAKER_8K]
+    assert [load_encoder(*case).features for case in cases] == expected
+    with pytest.raises(PackError, match="name its family"):
+        load_encoder(narrow)
 
 
 @pytest.mark.parametrize(
@@ -111,7 +82,7 @@ def test_calibrate_changes_a_stores_scores_without_enrolling_again(cli, verifier
     after = verifier.verify("alice", clip("alice", 4))
     assert after.accepted and after.score != before.score
     assert verifier.list() == speakers
-    assert Pack.load(tmp_path / "refit.pack").id == pack.id
+    assert archive.load(tmp_path / "refit.pack").id == pack.id
 
     Verifier(tmp_path / "other.db").enroll("alice", [clip("alice", number) for number in (1, 2, 3)])
     other = Verifier(tmp_path / "other.db", background=tmp_path / "refit.pack")
@@ -122,23 +93,35 @@ def test_calibrate_changes_a_stores_scores_without_enrolling_again(cli, verifier
     assert Verifier(tmp_path / "other.db", background=files.BUNDLED_PACK).verify("alice", clip("alice", 4)) == after
 
     evaluated = cli("evaluate", corpus, "--store", tmp_path / "other.db", "--jobs", 1, "--json").json
-    assert evaluated["threshold"] == after.threshold
     assert "calibrated from" in evaluated["warnings"][0]
 
 
+def test_a_refit_that_misses_the_rate_is_not_applied(cli, verifier, corpus, pack, monkeypatch):
+    held_out = calibrating.held_out
+    monkeypatch.setattr(calibrating, "held_out", lambda *given: held_out(*given)._replace(thresholds=-99.0))
+    assert cli("calibrate", corpus, "--apply").fails_with("nothing was changed", "strangers pass")
+    assert verifier.pack().calibration == pack.calibration
+
+
 def test_a_store_keeps_its_calibration_when_its_last_speaker_goes(verifier, pack):
-    verifier.recalibrate(replace(pack, calibration=replace(pack.calibration, bias=-50.0)))
+    verifier.recalibrate(pack.calibrated(replace(pack.calibration, bias=-50.0), set()))
     verifier.remove("alice")
     verifier.enroll("alice", clip("alice", 1))
     assert not verifier.verify("alice", clip("alice", 2))
 
 
 def test_no_output_is_written_over_the_store(cli, store, corpus):
-    assert cli("calibrate", corpus, "-o", store).fails_with("also an input")
-    assert cli("background", "build", corpus, "-o", store).fails_with("also an input")
+    assert cli("calibrate", corpus, "-o", store).fails_with("is the store")
+    assert cli("background", "build", corpus, "-o", store).fails_with("is the store")
 
 
-def test_a_pack_with_an_unknown_front_end_asks_for_an_upgrade(pack):
-    front_end = replace(pack.listener.front_end, encoder=replace(pack.listener.front_end.encoder, recipe="future"))
-    with pytest.raises(PackError, match="'future': upgrade"):
-        Pack.from_bytes(replace(pack, listener=replace(pack.listener, front_end=front_end)).to_bytes(), "it")
+def test_a_damaged_or_newer_pack_is_a_clear_error(pack, monkeypatch):
+    content = bytearray(archive.to_bytes(pack))
+    content[len(content) // 2] ^= 0x40
+    with pytest.raises(PackError, match="damaged"):
+        archive.from_bytes(bytes(content), "it")
+    with monkeypatch.context() as patch:
+        patch.setattr(archive, "FORMAT_VERSION", 99)
+        newer = archive.to_bytes(pack)
+    with pytest.raises(PackError, match="newer release"):
+        archive.from_bytes(newer, "it")

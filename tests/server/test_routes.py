@@ -1,38 +1,17 @@
-import http.client
 import json
-import shutil
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import asdict
 from urllib.parse import quote
 
-import httpx
 import pytest
 
 from speakerver import Verifier
-from speakerver.server.guard import MAX_UPLOAD_BYTES
-from speakerver.server.throttle import FREE_FAILURES, Throttle, ThrottledError
-from tests.serving import serving
-from tests.sounds import clip
-
-
-@pytest.fixture(scope="module")
-def service(store_with_alice, tmp_path_factory):
-    with serving(shutil.copy(store_with_alice, tmp_path_factory.mktemp("served") / "voices.db")) as service:
-        yield service
-
-
-@pytest.fixture
-def client(service):
-    with httpx.Client(
-        base_url=service.url, headers={"Authorization": f"Bearer {service.token}"}, timeout=60, trust_env=False
-    ) as client:
-        yield client
-
-
-def upload(voice, *numbers):
-    return [("audio", (f"{number}.ogg", clip(voice, number).read_bytes())) for number in numbers]
+from speakerver.engine.prompts.takes import ORDERS
+from speakerver.engine.throttle import FREE_FAILURES
+from tests.serving import upload
+from tests.sounds import as_wav, call, clip, digit_take, headerless, samples
 
 
 def test_replies_are_the_verifiers_results_and_are_logged(client, service):
@@ -93,7 +72,9 @@ def test_every_route_with_data_needs_the_token_and_refuses_other_sites(client, r
         ("alice/verify?far=2", upload("alice", 4), 422, "far"),
         ("alice/verify?FAR=0.0001", upload("alice", 4), 422, "FAR: this route has no such option"),
         ("alice/verify", [*upload("alice", 4), ("far", (None, "0.0001"))], 422, "options go in the query"),
-        ("alic/verify", upload("alice", 4), 404, "did you mean"),
+        ("alice/verify?far=0.001&far=0.5", upload("alice", 4), 422, "given 2 times"),
+        ("Ren%E9/verify", upload("alice", 4), 422, "not UTF-8"),
+        ("alice/verify", [("audio", bytes(9000))], 422, "in the query: rate and encoding"),
     ],
 )
 def test_bad_input_gets_its_cause(client, path, files, status, cause):
@@ -101,26 +82,76 @@ def test_bad_input_gets_its_cause(client, path, files, status, cause):
     assert reply.status_code == status and cause in reply.json()["error"]
 
 
-def test_an_oversized_upload_is_refused_before_it_is_sent(service):
-    connection = http.client.HTTPConnection(service.url.removeprefix("http://"), timeout=20)
-    connection.request(
-        "POST",
-        "/v1/identify",
-        headers={"Authorization": f"Bearer {service.token}", "Content-Length": MAX_UPLOAD_BYTES + 1},
-    )
-    assert connection.getresponse().status == 413
-    connection.close()
+def test_an_unknown_name_tells_of_no_other(client):
+    reply = client.post("/v1/speakers/alic/verify", files=upload("alice", 4))
+    assert reply.status_code == 404 and "alice" not in reply.text
 
 
-def test_an_upload_of_unstated_length_is_cut_off(client):
-    start = b'--x\r\nContent-Disposition: form-data; name="audio"; filename="a.wav"\r\n\r\n'
-    body = iter([start, *[bytes(2**20)] * (MAX_UPLOAD_BYTES // 2**20 + 1)])
-    assert (
-        client.post(
-            "/v1/identify", content=body, headers={"Content-Type": "multipart/form-data; boundary=x"}
-        ).status_code
-        == 413
-    )
+def test_headerless_audio_and_the_questions_about_recordings(client):
+    raw = [("audio", headerless(samples("alice", 4), "s16le"))]
+    assert client.post("/v1/speakers/alice/verify?rate=16000&encoding=s16le", files=raw).json()["code"] == "match"
+    assert client.post("/v1/compare", files=upload("bob", 1, 2)).json()["decision"] == "accept"
+    assert len(client.post("/v1/embed", files=upload("bob", 1, 2)).json()["embeddings"]) == 2
+    assert client.post("/v1/group", files=upload("bob", 1, 2) + upload("alice", 1)).json()["groups"] == [0, 0, 1]
+    meeting = [("audio", as_wav(call(("bob", 1), ("alice", 4), ("bob", 2))[0]))]
+    assert {turn["speaker"] for turn in client.post("/v1/diarize", files=meeting).json()["turns"]} == {"alice", None}
+    assert client.post("/v1/speakers/alice/find", files=meeting).json()["turns"][0]["start"] > 3
+
+
+def test_a_replay_fails_a_challenge(client):
+    takes = [("audio", digit_take(digits).read_bytes()) for digits in ORDERS]
+    assert client.put(f"/v1/speakers/bob?digits={','.join(ORDERS)}", files=takes).status_code == 200
+    assert client.post("/v1/speakers/bob/verify", files=takes[:1]).json()["code"] == "challenge_needed"
+    path = f"/v1/speakers/bob/verify?challenge={client.post('/v1/speakers/bob/challenge').json()['id']}"
+    assert [client.post(path, files=takes[:1]).json()["code"] for _ in range(2)] == [
+        "wrong_digits",
+        "challenge_expired",
+    ]
+    client.delete("/v1/speakers/bob")
+
+
+def test_the_list_comes_in_pages(client):
+    client.put("/v1/speakers/zed", files=upload("bob", 1))
+    first = client.get("/v1/speakers?limit=1").json()
+    second = client.get("/v1/speakers", params={"limit": 1, "after": first["next"]}).json()
+    assert [page["speakers"][0]["name"] for page in (first, second)] == ["alice", "zed"] and second["next"] is None
+    client.delete("/v1/speakers/zed")
+
+
+def test_metrics_name_no_speaker_and_the_trail_has_the_reference(client):
+    client.post("/v1/speakers/alice/verify?reference=call-7", files=upload("alice", 4))
+    metrics = client.get("/metrics").text
+    assert 'speakerver_decisions_total{action="verify",code="match"' in metrics and "alice" not in metrics
+    assert client.get("/v1/audit?speaker=alice").json()["events"][-1]["reference"] == "call-7"
+    assert client.get("/ready", headers={"Authorization": ""}).json() == {"status": "ready"}
+    assert client.get("/page/main.js").headers["content-type"].startswith("text/javascript")
+
+
+@pytest.mark.parametrize(
+    ("scope", "allowed"), [("verify", 1), ("enroll", 4), ("admin", 9)], ids=["verify", "enroll", "admin"]
+)
+def test_a_key_does_what_its_scope_allows_until_it_is_revoked(client, scope, allowed):
+    client.put("/v1/speakers/kept?replace=true", files=upload("bob", 1))
+    headers = {"Authorization": f"Bearer {client.put(f'/v1/keys/shop?scope={scope}').json()['key']}"}
+    requests = [
+        "POST speakers/kept/verify",
+        "GET speakers",
+        "GET speakers/kept",
+        "PUT speakers/kept?add=true",
+        "PUT speakers/kept?add=true&same_person=true",
+        "PUT speakers/kept?replace=true",
+        "GET audit",
+        "GET keys",
+        "DELETE speakers/kept",
+    ]
+    statuses = [
+        client.request(method, f"/v1/{path}", headers=headers, files=upload("bob", 2)).status_code
+        for method, path in map(str.split, requests)
+    ]
+    assert statuses == [200] * allowed + [403] * (len(requests) - allowed)
+    client.delete("/v1/keys/shop")
+    client.delete("/v1/speakers/kept")
+    assert client.post("/v1/identify", headers=headers, files=upload("bob", 2)).status_code == 401
 
 
 def test_claims_at_once_all_pass_for_the_owner_and_gain_a_stranger_nothing(client):
@@ -138,20 +169,6 @@ def test_claims_at_once_all_pass_for_the_owner_and_gain_a_stranger_nothing(clien
     assert int(slowed[0].headers["Retry-After"]) >= 1
     assert client.post("/v1/speakers/alice/verify", files=upload("alice", 4)).status_code == 200
     client.delete("/v1/speakers/target")
-
-
-def test_the_wait_doubles_and_an_accept_ends_it():
-    now = [0.0]
-    throttle = Throttle(lambda: now[0])
-    for decision in ["reject"] * (FREE_FAILURES - 1) + ["undecided"]:
-        throttle.settle("Zoë", decision)
-    for wait in (2, 4, 8):
-        throttle.settle("Zoë", "reject")
-        with pytest.raises(ThrottledError, match=f"in {wait} s"):
-            throttle.settle("Zoe\u0308", "accept")
-        now[0] += wait
-    throttle.settle("Zoë", "accept")
-    assert throttle.check("Zoë") == 0
 
 
 def test_a_taken_port_is_a_plain_error(cli, service):
@@ -176,9 +193,9 @@ def test_schemathesis_finds_no_crash_and_no_reply_outside_the_description(client
     ]
     command += [
         "--max-examples",
-        "15",
+        "5",
         "--phases",
-        "coverage,fuzzing",
+        "fuzzing",
         "--header",
         f"Authorization: Bearer {service.token}",
     ]

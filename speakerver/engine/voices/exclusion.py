@@ -10,7 +10,7 @@ from speakerver.engine.voices.windows import Windows
 from speakerver.util.arrays import Bools, Floats
 
 # By itself a voice must pass as the speaker at this rate. Dropping a caller by mistake only leaves no decision.
-_FAR = 0.05
+_FAR, _SURE_FAR = 0.05, 0.001
 # Of several voices, one is expected to be the speaker's: the nearest, if it is this much nearer and not clearly not.
 _LEAST_LEAD, _LEAST_LEAD_UNSPLIT, _LEAST_SCORE = 0.1, 0.25, -3.0
 # The edge of a turn is known only so well, and none of the speaker's voice may stay.
@@ -23,6 +23,7 @@ class _Voice(NamedTuple):
     is_own: Bools
     score: float
     passes: bool
+    surely_passes: bool
 
 
 def without(speaker: Enrolled, sides: list[Speech]) -> list[Speech]:
@@ -44,8 +45,9 @@ def _voices(speaker: Enrolled, sides: list[Speech], side: int, windows: Windows,
     labels, voices = windows.assigned(centres), []
     for label in range(len(centres)):
         if utterance := windows.utterance(speaker.pack, sides[side], labels == label):
-            judgement = speaker.judge(speaker.pack.scorer.tests(utterance), _FAR)
-            voices.append(_Voice(side, labels == label, float(judgement.scores[0]), bool(judgement.margins[0] >= 0)))
+            tests = speaker.pack.scorer.tests(utterance)
+            loose, strict = speaker.judge(tests, _FAR), speaker.judge(tests, _SURE_FAR)
+            voices.append(_Voice(side, labels == label, loose.scores[0], loose.margins[0] >= 0, strict.margins[0] >= 0))
     return voices
 
 
@@ -54,12 +56,13 @@ def _theirs(speaker: Enrolled, voices: list[_Voice], least_lead: float) -> list[
 
 
 def _leading(speaker: Enrolled, voices: list[_Voice], least_lead: float) -> list[_Voice]:
-    """Return the voices above the widest gap in their scores, if that gap is wide enough."""
+    """Return the voices above the widest gap in their scores, if it is wide enough, and any that is surely theirs."""
     ranked = sorted(voices, key=lambda voice: -voice.score)
     gaps = -np.diff([voice.score for voice in ranked]) / speaker.pack.calibration.slope
     if not len(gaps) or gaps.max() < least_lead or ranked[0].score < _LEAST_SCORE:
         return []
-    return [ranked[0], *(voice for voice in ranked[1 : 1 + int(np.argmax(gaps))] if voice.passes)]
+    above = 1 + int(np.argmax(gaps))
+    return [ranked[0], *(v for v in ranked[1:above] if v.passes), *(v for v in ranked[above:] if v.surely_passes)]
 
 
 def _rest(speech: Speech, dropped: list[Bools]) -> Speech:

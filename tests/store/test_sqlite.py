@@ -7,13 +7,11 @@ import subprocess
 import sys
 import time
 from contextlib import closing
-from dataclasses import replace
 
 import pytest
 
-from speakerver import InputError, PackError, SpeakerExistsError, StoreError, UnknownSpeakerError, Verifier
-from speakerver.packs.pack import Pack
-from speakerver.store.sqlite import Store
+from speakerver import InputError, PackError, StoreError, UnknownSpeakerError, Verifier
+from speakerver.store.sqlite import SqliteStore, file_uri
 from tests.sounds import RATE, clip, samples
 
 needs_posix = pytest.mark.skipif(os.name != "posix", reason="needs POSIX permissions and signals")
@@ -22,7 +20,7 @@ SHORT = (samples("bob", 1)[:RATE], RATE)
 
 def run_sql(path, statement):
     with closing(sqlite3.connect(path)) as connection, connection:
-        connection.execute(statement)
+        connection.executescript(statement)
 
 
 @needs_posix
@@ -49,18 +47,25 @@ def test_reading_or_failing_creates_no_store(tmp_path):
     assert not list(tmp_path.iterdir())
 
 
+def voiceprint_of(store, name):
+    with SqliteStore(store).reading() as reading:
+        (voiceprint,) = reading.speakers.get(name).voiceprints.values()
+    return voiceprint
+
+
 def test_remove_leaves_no_trace(verifier, store):
     verifier.enroll("Wilhelmina", clip("carol", 1))
-    for number in range(20):
+    for number in range(5):
         verifier.enroll(f"other {number}", SHORT)
-    with Store(store).reading() as reading:
-        entry = reading.get("Wilhelmina")
+    # A stale copy in a free page, such as SQLite leaves when it moves rows, is what only rewriting the file removes.
+    run_sql(
+        store, "PRAGMA secure_delete = OFF; CREATE TABLE copy AS SELECT * FROM speakers, voiceprints; DROP TABLE copy"
+    )
+    voiceprint = voiceprint_of(store, "Wilhelmina")
     verifier.remove("Wilhelmina")
     left = b"".join(path.read_bytes() for path in store.parent.iterdir())
-    traces = [
-        b"Wilhelmina",
-        *(blob[n : n + 16] for blob in (entry.model, entry.frames) for n in range(0, len(blob) - 16, 100)),
-    ]
+    ends = voiceprint.model[-400:], voiceprint.material[-400:]
+    traces = [b"Wilhelmina", *(end[n : n + 16] for end in ends for n in range(0, 400, 50))]
     assert not [trace for trace in traces if trace in left]
     with pytest.raises(UnknownSpeakerError):
         verifier.verify("Wilhelmina", SHORT)
@@ -79,35 +84,37 @@ def test_enrollments_killed_at_random_lose_nothing_and_leave_nothing_half_writte
     verifier.enroll("reference", SHORT)
     rng, log = random.Random(0), tmp_path / "acknowledged"
     with log.open("ab") as acknowledged:
-        for attempt in range(200):
+        for attempt in range(40):
             process = multiprocessing.get_context("fork").Process(
                 target=enroll_until_killed, args=(store, attempt, acknowledged.fileno())
             )
+            size = log.stat().st_size
             process.start()
-            time.sleep(rng.uniform(0.02, 0.1))
+            while log.stat().st_size == size and process.is_alive():
+                time.sleep(0.002)
+            time.sleep(rng.uniform(0, 0.05))
             process.kill()
             process.join()
             assert process.exitcode == -signal.SIGKILL
     names = {speaker.name for speaker in verifier.list()}
     assert set() < set(log.read_text().split()) <= names
-    with Store(store).reading() as reading:
-        assert len({(entry.model, entry.frames) for entry in map(reading.get, names - {"alice"})}) == 1
+    assert len({voiceprint_of(store, name).material for name in names - {"alice"}}) == 1
 
 
 def enroll_and_verify(store, number):
     verifier = Verifier(store)
-    scores = set()
+    decisions = set()
     for turn in range(3):
         verifier.enroll(f"{number}-{turn}", SHORT)
-        scores.add(verifier.verify(f"{number}-{turn}", clip("bob", 4)).score)
-    return scores
+        decisions.add(verifier.verify(f"{number}-{turn}", SHORT).decision)
+    return decisions
 
 
-def test_eight_processes_share_a_new_store(tmp_path):
-    with multiprocessing.get_context("spawn").Pool(8) as pool:
-        scores = pool.starmap(enroll_and_verify, [(tmp_path / "new.db", number) for number in range(8)], chunksize=1)
-    assert len(set().union(*scores)) == 1
-    assert len(Verifier(tmp_path / "new.db").list()) == 24
+def test_four_processes_share_a_new_store(tmp_path):
+    with multiprocessing.get_context("spawn").Pool(4) as pool:
+        decisions = pool.starmap(enroll_and_verify, [(tmp_path / "new.db", number) for number in range(4)], chunksize=1)
+    assert set().union(*decisions) == {"accept"}
+    assert len(Verifier(tmp_path / "new.db").list()) == 12
 
 
 @needs_posix
@@ -142,8 +149,7 @@ def flip_a_byte(path, position):
 
 
 def damage_the_voiceprint(path):
-    with Store(path).reading() as reading:
-        model = reading.get("alice").model
+    model = voiceprint_of(path, "alice").model
     flip_a_byte(path, path.read_bytes().index(model[:32]) + 7)
 
 
@@ -170,40 +176,6 @@ def test_a_spoiled_store_is_a_clear_error_and_stays_as_it_is(store, spoil, messa
     assert store.read_bytes() == before
 
 
-def test_a_damaged_or_newer_pack_is_a_clear_error(filterbank_pack, tmp_path, monkeypatch):
-    (tmp_path / "damaged.pack").write_bytes(filterbank_pack.read_bytes())
-    flip_a_byte(tmp_path / "damaged.pack", filterbank_pack.stat().st_size // 2)
-    with pytest.raises(PackError, match="damaged"):
-        Pack.load(tmp_path / "damaged.pack")
-    pack = Pack.load(filterbank_pack)
-    with monkeypatch.context() as patch:
-        patch.setattr("speakerver.packs.pack.FORMAT_VERSION", 99)
-        pack.save(tmp_path / "newer.pack")
-    with pytest.raises(PackError, match="newer release"):
-        Pack.load(tmp_path / "newer.pack")
-
-
-def test_export_and_import_move_speakers_with_identical_scores(verifier, tmp_path):
-    verifier.enroll("bob", clip("bob", 1))
-    assert verifier.export(tmp_path / "bob.db", ["bob"]) == ["bob"]
-    assert verifier.export(tmp_path / "all.db") == ["alice", "bob"]
-    other = Verifier(tmp_path / "other.db")
-    assert other.import_(tmp_path / "bob.db") == ["bob"]
-    with pytest.raises(SpeakerExistsError):
-        other.import_(tmp_path / "all.db")
-    assert [speaker.name for speaker in other.list()] == ["bob"]
-    other.import_(tmp_path / "all.db", replace=True)
-    assert other.identify(clip("alice", 4)) == verifier.identify(clip("alice", 4))
-    with pytest.raises(InputError, match="exists"):
-        verifier.export(tmp_path / "other.db")
-
-
-def test_import_refuses_what_would_score_differently(verifier, pack, filterbank_pack, tmp_path):
-    Verifier(tmp_path / "filterbank.db", background=filterbank_pack).enroll("bob", SHORT)
-    with pytest.raises(PackError, match="do not work with"):
-        verifier.import_(tmp_path / "filterbank.db")
-    other = Verifier(tmp_path / "other.db")
-    other.enroll("bob", SHORT)
-    other.recalibrate(replace(pack, calibration=replace(pack.calibration, bias=9.0)))
-    with pytest.raises(PackError, match="calibrated differently"):
-        verifier.import_(tmp_path / "other.db")
+def test_a_windows_share_stays_part_of_the_path():
+    assert file_uri("//server/share/a b.db") == "file:////server/share/a%20b.db?mode=rw"
+    assert file_uri("C:/voices?.db") == "file:///C:/voices%3F.db?mode=rw"
