@@ -57,7 +57,10 @@ def assembled(path: Path) -> Outcomes:
                 outcomes["The owner's answer to another challenge"] += claims.of([name], answer, others)
             for label, channel in channels.items():
                 for prompt, answer in zip(prompts, channel(answers), strict=True):
-                    outcomes[f"The owner, {label}"] += claims.of([name], answer.astype(np.float32), [prompt])
+                    others = [other for other in _prompts(_OTHER_PROMPTS // 3, rng) if other != prompt]
+                    own, *replayed = claims.of([name], answer.astype(np.float32), [prompt, *others])
+                    outcomes[f"The owner, {label}"].append(own)
+                    outcomes["Those answers, to another challenge"] += replayed
             for take in takes[name]:
                 outcomes["An enrollment take"] += claims.of([name], take, _prompts(2 * _OTHER_PROMPTS, rng))
             for prompt in prompts[:4]:

@@ -6,10 +6,9 @@ from pathlib import Path
 
 import onnx
 import torch
-from onnxruntime import quantization
 from torch import Tensor, nn
 
-from speakerver.util.arrays import Floats
+from speakerver.packs.quantising import quantised
 
 
 def export(network: nn.Module, example: Tensor, path: Path) -> None:
@@ -22,25 +21,10 @@ def export(network: nn.Module, example: Tensor, path: Path) -> None:
 
 def quantise(path: Path, modules: Collection[str], examples: Iterable[Tensor]) -> None:
     """Rewrite the named modules in the file, with each activation's range taken from batches of typical input."""
-    quantization.quant_pre_process(path, path, skip_symbolic_shape=True)
-    nodes = [node.name for node in onnx.load(path).graph.node if set(node.name.split("/")).intersection(modules)]
-    quantization.quantize_static(
-        path,
-        path,
-        _Reader(examples),
-        quant_format=quantization.QuantFormat.QOperator,
-        op_types_to_quantize=["Conv", "MatMul", "Relu", "Add"],
-        nodes_to_quantize=nodes,
-        per_channel=True,
-        # With weights of seven bits, x86 processors without VNNI do not saturate, and so compute the same.
-        reduce_range=True,
-        activation_type=quantization.QuantType.QUInt8,
-    )
 
+    def chosen(graph: onnx.GraphProto) -> list[str]:
+        return [node.name for node in graph.node if set(node.name.split("/")).intersection(modules)]
 
-class _Reader(quantization.CalibrationDataReader):
-    def __init__(self, batches: Iterable[Tensor]) -> None:
-        self._inputs = ({"features": features[None].numpy()} for batch in batches for features in batch)
-
-    def get_next(self) -> dict[str, Floats] | None:
-        return next(self._inputs, None)
+    content = quantised(path.read_bytes(), chosen, (features.numpy() for batch in examples for features in batch))
+    assert content
+    path.write_bytes(content)

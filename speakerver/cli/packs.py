@@ -173,10 +173,12 @@ def _show_built(built: "Built", path: Path, notes: list[str], *, as_json: bool) 
         "eer_by_condition": built.eer_by_condition,
         "threshold": pack.calibration.threshold(DEFAULT_FAR),
         "skipped": built.skipped,
+        "quantised": built.is_quantised,
     }
     lines = [
         *(f"Left out: {reason}" for reason in built.skipped),
         f"Wrote {path}: {result['front_end']} front end, {result['speakers']} speakers.",
+        *(["The encoder runs in 8 bits, which is faster and showed no loss."] if built.is_quantised else []),
         f"Held-out EER {built.held_out_eer:.2%}, against each speaker's most similar impostors. By condition:",
         *aligned([["", condition, f"{eer:.2%}"] for condition, eer in built.eer_by_condition.items()]),
     ]

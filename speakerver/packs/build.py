@@ -1,7 +1,8 @@
 """Building a pack from a folder of speakers, calibrated by cross-validation over them."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from contextlib import suppress
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
@@ -12,10 +13,11 @@ from speakerver.errors import PackError
 from speakerver.lists import folders
 from speakerver.packs import archive, calibrating
 from speakerver.packs.conditions import CONDITIONS
-from speakerver.packs.corpus import CorpusSpeaker, read_corpus
+from speakerver.packs.corpus import CorpusSpeaker, read_corpus, talkers_from
 from speakerver.packs.fitting import TUNINGS, fit_background, fit_projection, speaker_centres
 from speakerver.packs.observations import WHOLE, Design, Observations, observe
 from speakerver.packs.pack import Pack, Sources
+from speakerver.packs.quantising import with_quantised_encoder
 from speakerver.scoring.roc import Curve
 from speakerver.scoring.scorer import Scorer
 from speakerver.util.arrays import Ints, groups
@@ -23,6 +25,8 @@ from speakerver.util.progress import Progress, silent, tracked
 from speakerver.util.workers import ALL_CORES, Workers
 
 _NEAR_CHANCE_EER = 0.4
+# Cross-validation cannot tell apart two mean EERs that are closer than this.
+_EER_NOISE = 0.001
 _FOLDS = 4
 # Real impostors share the owner's sex, language and kind of device, which a random speaker of a corpus does not.
 _SIMILAR_SHARE, _LEAST_SIMILAR, _MOST_SIMILAR = 0.4, 5, 40
@@ -33,6 +37,11 @@ class Built:
     pack: Pack
     eer_by_condition: dict[str, float]
     skipped: list[str]
+    is_quantised: bool = False
+
+    @property
+    def mean_eer(self) -> float:
+        return float(np.mean(list(self.eer_by_condition.values())))
 
     @property
     def held_out_eer(self) -> float:
@@ -46,7 +55,22 @@ def check_folder(folder: Path) -> None:
 def build_pack(
     front_end: FrontEnd, folder: Path, *, seed: int = 0, workers: Workers = ALL_CORES, progress: Progress = silent
 ) -> Built:
+    """A pretrained encoder is also tried in 8 bits, and kept so if the held-out speakers show no loss."""
     check_folder(folder)
+    built = _build(front_end, folder, seed, workers, progress)
+    if front_end.encoder.kind != "pretrained":
+        return built
+    clips = talkers_from([paths[0] for paths in folders.speaker_files(folder).values()])
+    if (faster := with_quantised_encoder(front_end, clips)) is None:
+        return built
+    with suppress(PackError):
+        in_8_bits = replace(_build(faster, folder, seed, workers, progress), is_quantised=True)
+        if in_8_bits.mean_eer <= built.mean_eer + _EER_NOISE:
+            return in_8_bits
+    return built
+
+
+def _build(front_end: FrontEnd, folder: Path, seed: int, workers: Workers, progress: Progress) -> Built:
     corpus = read_corpus(front_end, folder, seed=seed, workers=workers, progress=progress)
     speakers = [speaker for speaker in corpus if speaker.enrollment and speaker.tests]
     skipped = [reason for speaker in corpus for reason in speaker.skipped]

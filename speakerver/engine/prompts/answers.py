@@ -13,11 +13,11 @@ MOST_SECONDS = 30
 _AUDIBLE = 0.05
 # What a step of a wrong digit costs.
 _USUAL_MISTAKE = 0.4
-# In noise or echo, which raise the misfit, even right digits leave some doubt.
-_DOUBT_AT_MISFITS, _MOST_DOUBTS = (0.95, 1.25), (0.4, 1.0)
+# In noise, or in an echo that raises the misfit, even right digits leave some doubt.
+_DOUBT_AT_MISFITS, _DOUBT_AT_NOISES, _MOST_DOUBTS = (0.95, 1.3), (0.1, 0.25), (0.4, 1.2)
 _MOST_MISFIT, _MOST_FILLER, _PLAIN_DOUBT = 1.4, 0.22, 3.0
 # How much a close or a poor fit of the speaker's own digits says about the voice, in units of similarity.
-_MISFITS, _VOICE_EVIDENCE = (1.05, 1.4), (0.15, 0.0)
+_MISFITS, _VOICE_EVIDENCE = (1.05, 1.3), (0.18, -0.18)
 
 
 @dataclass(frozen=True)
@@ -30,10 +30,15 @@ class Answer:
     """The share of the speech that is none of the prompted digits."""
     squeeze: float = np.inf
     """How much shorter than usual the shortest digit is. One that was left out is found in a scrap of another."""
+    noise: float = 0.0
+    """The power in the gaps, as a share of each band's usual power."""
 
     @property
     def is_right(self) -> bool:
-        most_doubt = float(np.interp(self.misfit, _DOUBT_AT_MISFITS, _MOST_DOUBTS))
+        most_doubt = max(
+            float(np.interp(self.misfit, _DOUBT_AT_MISFITS, _MOST_DOUBTS)),
+            float(np.interp(self.noise, _DOUBT_AT_NOISES, _MOST_DOUBTS)),
+        )
         return self.doubt < most_doubt and self.misfit < _MOST_MISFIT and self.filler < _MOST_FILLER
 
     @property
@@ -58,6 +63,7 @@ def hear(templates: Templates, sound: Sound, digits: str, *, is_narrow: bool) ->
         np.bincount(prompted.places[steps], sound.power[steps].mean(axis=1) > _AUDIBLE, len(digits)) / usual_lengths
     )
     return Answer(
+        noise=float(sound.noise.mean()),
         squeeze=float(np.median(lengths) / max(lengths.min(), 1e-3)),
         doubt=(prompted.cost - alignment.best_free_cost(templates, costs, len(digits))) / usual_digit,
         misfit=float(np.mean(costs.nearest[steps] + costs.states[steps, prompted.states[steps]])),
