@@ -1,4 +1,4 @@
-"""The public class: every operation on one store."""
+"""The public class: every operation on one store. What `verify` does not need is imported where it is used."""
 
 import builtins
 from collections.abc import Iterable, Sequence
@@ -6,20 +6,17 @@ from copy import copy
 from dataclasses import replace
 from datetime import datetime
 from pathlib import Path
-from typing import Self, Unpack
+from typing import TYPE_CHECKING, Self, Unpack
 
 from speakerver import results
 from speakerver.audio.pcm import Encoding, Pcm
 from speakerver.audio.recording import Reading, Recording, as_list
-from speakerver.engine import bulk, claims, comparison, enrollment, erasure, identification, listing, trail, transfer
+from speakerver.engine import claims, comparison, erasure, identification, listing, trail
 from speakerver.engine.claims import ClaimOptions
 from speakerver.engine.context import Caller, Context
 from speakerver.engine.packs import StorePacks
-from speakerver.engine.preparation import Request
 from speakerver.engine.prompts import challenges
-from speakerver.engine.streams.enrolling import EnrollmentStream
-from speakerver.engine.streams.verifying import VerificationStream
-from speakerver.engine.voices import grouping, searching
+from speakerver.engine.request import Request
 from speakerver.packs import archive
 from speakerver.packs.pack import Pack
 from speakerver.scoring.calibration import DEFAULT_FAR
@@ -28,7 +25,10 @@ from speakerver.store.opening import open_store
 from speakerver.util.arrays import Floats
 from speakerver.util.files import StrPath
 from speakerver.util.progress import Progress, silent
-from speakerver.util.workers import Workers
+
+if TYPE_CHECKING:
+    from speakerver.engine.streams.enrolling import EnrollmentStream
+    from speakerver.engine.streams.verifying import VerificationStream
 
 Names = list[str]
 Turns = list[results.Turn]
@@ -83,6 +83,8 @@ class Verifier:
 
         `same_person` vouches for recordings that sound like someone else. `digits` is what each recording says.
         """
+        from speakerver.engine import enrollment
+
         request = Request(
             add=add,
             replace=replace,
@@ -114,6 +116,8 @@ class Verifier:
         **training: Unpack[TrainingKeywords],
     ) -> results.FolderEnrollment:
         """Enroll each subfolder under its name, on all cores."""
+        from speakerver.engine import bulk
+
         request = Request(
             add=add,
             replace=replace,
@@ -124,7 +128,7 @@ class Verifier:
             watchlist=watchlist,
             training=EnrollmentOptions.of(**training),
         )
-        return bulk.enroll_folder(self.context, Path(folder), request, Workers(jobs), progress)
+        return bulk.enroll_folder(self.context, Path(folder), request, jobs, progress)
 
     def verify(
         self,
@@ -174,8 +178,10 @@ class Verifier:
         challenge: str | None = None,
         without_challenge: bool = False,
         learn: bool = False,
-    ) -> VerificationStream:
+    ) -> "VerificationStream":
         """Verify live audio: `feed` it bytes until the result is no longer undecided, or `finish` it."""
+        from speakerver.engine.streams.verifying import VerificationStream
+
         options = ClaimOptions(far, Reading(pcm=Pcm(rate, encoding)), exclude, challenge, without_challenge, learn)
         return VerificationStream(self.context, name, options)
 
@@ -190,8 +196,10 @@ class Verifier:
         same_person: bool = False,
         exclude: Sequence[str] = (),
         consent: str | None = None,
-    ) -> EnrollmentStream:
+    ) -> "EnrollmentStream":
         """Enroll from live audio: `feed` it bytes until there is enough speech, or `finish` it."""
+        from speakerver.engine.streams.enrolling import EnrollmentStream
+
         reading = Reading(pcm=Pcm(rate, encoding))
         return EnrollmentStream(
             self.context, name, Request(add, replace, same_person, reading, exclude, consent=consent)
@@ -225,6 +233,8 @@ class Verifier:
         self, recordings: Iterable[Recording], *, channel: int | None = None, progress: Progress = silent
     ) -> builtins.list[int | None]:
         """Return a group number for each recording, one group for each person. None is for no usable speech."""
+        from speakerver.engine.voices import grouping
+
         return grouping.group(self.pack(), as_list(recordings), Reading(channel), progress)
 
     def diarize(
@@ -239,6 +249,8 @@ class Verifier:
         progress: Progress = silent,
     ) -> Turns:
         """Say who speaks when, and name those who are enrolled. `voices` is their number, if it is known."""
+        from speakerver.engine.voices import searching
+
         return searching.diarize(self.context, recording, _reading(channel, rate, encoding), voices, far, progress)
 
     def find(
@@ -253,6 +265,8 @@ class Verifier:
         progress: Progress = silent,
     ) -> Turns:
         """Return the times at which `name` speaks. `far` is per minute of other people's speech."""
+        from speakerver.engine.voices import searching
+
         return searching.find(self.context, name, recording, _reading(channel, rate, encoding), far, progress)
 
     def list(self, *, after: str = "", limit: int | None = None) -> builtins.list[results.Speaker]:
@@ -306,16 +320,22 @@ class Verifier:
         progress: Progress = silent,
     ) -> results.Upgrade:
         """Start moving the store to another pack, or tell how far it has come. `from_` has kept recordings."""
+        from speakerver.engine import bulk
+
         pack = _pack(background) or self.context.packs.wanted
         self.context.packs.wanted = None
-        return bulk.upgrade(self.context, pack, Path(from_) if from_ else None, Workers(jobs), progress)
+        return bulk.upgrade(self.context, pack, Path(from_) if from_ else None, jobs, progress)
 
     def export(self, path: StrPath, names: Iterable[str] | None = None) -> Names:
         """Write all speakers, or those named, with their pack to a new file, which is itself a store."""
+        from speakerver.engine import transfer
+
         return transfer.export(self.context, path, names)
 
     def import_(self, path: StrPath, names: Iterable[str] | None = None, *, replace: bool = False) -> Names:
         """Copy all speakers, or those named, from an exported file or another store. All arrive, or none."""
+        from speakerver.engine import transfer
+
         return transfer.import_(self.context, path, names, replace=replace)
 
     @property

@@ -1,17 +1,23 @@
 """The product on real speech. The bounds sit just above the figures in docs/accuracy.md, to catch a step back."""
 
 import runpy
+import shutil
 
 import numpy as np
 import pytest
 
+from scripts.measurements import conditions, false_accepts
 from scripts.papers.words import load_words, measure
 from scripts.reproduce_local_step import published
 from speakerver import AudioError, EnrollmentError, Verifier
 from speakerver.audio import recording
+from speakerver.audio.speech import Speech
 from speakerver.engine.intake import take_in
 from speakerver.lists import folders
 from speakerver.mlp.settings import FAST
+from speakerver.packs.front_ends import front_end_for
+from speakerver.packs.quantising import with_quantised_encoder
+from speakerver.util import files
 
 
 @pytest.mark.parametrize(("suite", "most_eer"), [("read", 0.083), ("rough", 0.128), ("word", 0.029), ("phrase", 0.028)])
@@ -23,8 +29,18 @@ def test_the_default_keeps_its_error_rates_by_the_independent_scorer(cli, shared
     checked = scorer["report"](*scorer["load"](lists / "trials.txt", tmp_path / "scores"))
     assert {name: result[name] for name in checked} == pytest.approx(checked)
     assert result["eer"] <= most_eer
-    assert result["far"] <= 0.02
+    assert result["far"] <= 0.015
+    assert any("calibrated from" in warning for warning in result["warnings"])
     assert result["refused_models"] < 0.02 * result["models"]
+
+
+@pytest.mark.skipif(not shutil.which("ffmpeg"), reason="needs the ffmpeg program")
+@pytest.mark.parametrize(("suite", "channel"), [("read", "g711"), ("read", "room"), ("phrase", "muffled")])
+def test_the_false_accept_rate_holds_with_one_real_channel_on_both_sides(shared, tmp_path, monkeypatch, suite, channel):
+    monkeypatch.setattr(conditions, "CACHE", tmp_path)
+    rates = false_accepts.rates_in(conditions.load_condition(files.BUNDLED_PACK, suite, channel), models=80)
+    assert rates.few <= 0.03 and rates.twenty_strict <= 0.002
+    assert max(rates.ten, rates.twenty, rates.identified_among_12, rates.identified_among_40) <= 0.015
 
 
 def test_every_awkward_input_gives_its_expected_result(shared, tmp_path):
@@ -65,6 +81,11 @@ def test_a_real_pretrained_encoder_tells_the_owner_from_a_stranger(cli, shared, 
     encoder = shared / "encoders" / "campplus.onnx"
     built = cli("background", "build", speakers, "-o", tmp_path / "cam.pack", "--front-end", encoder, "--json").json
     assert built["held_out_eer"] < 0.05
+    clips = [recording.load(path).channels[0] for path in inputs.glob("enroll-*.flac")]
+    plain = front_end_for(str(encoder))
+    speech = Speech.find(plain.detector, recording.load(inputs / "stranger.wav").channels[0])
+    vectors = [one.segment(speech, speech.frames).vectors[0] for one in (plain, with_quantised_encoder(plain, clips))]
+    assert 0.97 < vectors[0] @ vectors[1] < 0.9999
     verifier = Verifier(tmp_path / "cam.db", background=tmp_path / "cam.pack")
     verifier.enroll("someone", sorted(inputs.glob("enroll-*.flac")))
     assert [bool(verifier.verify("someone", inputs / name)) for name in ("clean.wav", "stranger.wav")] == [True, False]

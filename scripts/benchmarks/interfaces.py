@@ -43,9 +43,11 @@ def commands(folder: Path, packs: dict[str, Path], audio: inputs.Recordings) -> 
     rows = []
     for name, pack in packs.items():
         store = ["--store", folder / f"{name}.db"]
-        enroll = [*SPEAKERVER, "enroll", "--replace", "--background", pack, *store, "someone"]
+        enroll = [*SPEAKERVER, "enroll", "--replace", *store, "someone"]
         verify = [*SPEAKERVER, "verify", *store, "someone"]
-        first = run_process([*enroll, *audio.enroll], NUMBA_CACHE_DIR=str(folder / f"{name}-kernel"))
+        first = run_process(
+            [*enroll, *audio.enroll, "--background", pack], NUMBA_CACHE_DIR=str(folder / f"{name}-kernel")
+        )
         cases = [([*enroll, *audio.enroll], 11), ([*verify, audio.short], 11), ([*verify, audio.long], 1)]
         cases.append(([*SPEAKERVER, "identify", *store, audio.short], 5))
         rows.append(

@@ -3,6 +3,7 @@
 import gc
 import os
 import sys
+from collections.abc import Callable
 
 
 def main() -> None:
@@ -11,7 +12,7 @@ def main() -> None:
     # Imports make many objects and little garbage, and collecting at exit frees nothing that the system would not.
     gc.disable()
     try:
-        from speakerver.cli.app import run
+        run = _command()
     except ImportError as error:
         print(f"speakerver: error: {error}: install speakerver again", file=sys.stderr)
         sys.exit(2)  # Python's own status, 1, would read as a reject
@@ -21,3 +22,14 @@ def main() -> None:
     status = run()
     gc.freeze()
     sys.exit(status)
+
+
+def _command() -> Callable[[], int]:
+    if sys.platform != "win32" and {"verify", "enroll"} & set(sys.argv):  # there, typer expands wildcards
+        from speakerver.cli.plain import plain_command
+
+        if command := plain_command(sys.argv[1:]):
+            return command
+    from speakerver.cli.app import run
+
+    return run

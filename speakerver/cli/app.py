@@ -1,7 +1,5 @@
-"""The commands, and how any failure becomes one line and exit status 2."""
+"""The commands."""
 
-import json
-import os
 import sys
 from importlib import import_module
 from typing import Annotated, Any
@@ -10,9 +8,9 @@ import typer
 
 from speakerver import __version__
 from speakerver.cli import options as o
-from speakerver.cli.output import ERROR, printable
-from speakerver.cli.remedies import with_remedy
-from speakerver.errors import SpeakerverError, shortened
+from speakerver.cli.failures import status_of
+from speakerver.cli.output import ERROR
+from speakerver.errors import InputError, shortened
 
 # Only the module of the command that runs is imported.
 COMMANDS = {
@@ -75,31 +73,17 @@ def _app(arguments: list[str]) -> typer.Typer:
 def run(arguments: list[str] | None = None) -> int:
     """Run one command and return its exit status. Given none, typer reads them, and on Windows expands wildcards."""
     given = sys.argv[1:] if arguments is None else arguments
+    return status_of(lambda: _parse_and_call(given, arguments), as_json="--json" in given)
+
+
+def _parse_and_call(given: list[str], arguments: list[str] | None) -> int:
     try:
         status = _app(given)(arguments, prog_name="speakerver", standalone_mode=False) or 0
-        if status != _INTERRUPTED:
-            return int(status)
-        code, message = "interrupted", "interrupted before the work was done"
-    except SpeakerverError as error:
-        code, message = error.code, with_remedy(str(error), error.code)
-    except SystemExit:  # typer exits with 1, which would read as a reject, when its output is closed
-        return ERROR
     except typer.TyperException as error:
-        if "Usage:" in error.format_message():
-            print(error.format_message(), file=sys.stderr)
-            return ERROR
-        code, message = "bad_input", f"{shortened(error.format_message().rstrip('.'))}; see --help"
-    except MemoryError:
-        code, message = "error", "out of memory: use shorter recordings, or fewer --jobs"
-    except OSError as error:
-        code, message = "error", f"{shortened(str(error))}: check the path, the permissions and the free space"
-    except Exception as error:
-        # Python's own status for a crash is 1, which here would read as a reject.
-        if os.environ.get("SPEAKERVER_DEBUG"):
-            raise
-        advice = "run again with SPEAKERVER_DEBUG=1, and report the traceback"
-        code, message = "error", f"unexpected {shortened(repr(error))}: {advice}"
-    print(f"speakerver: error: {printable(message)}", file=sys.stderr)
-    if "--json" in given:
-        print(json.dumps({"error": message, "code": code}))
-    return ERROR
+        if "Usage:" not in error.format_message():
+            raise InputError(f"{shortened(error.format_message().rstrip('.'))}; see --help") from None
+        print(error.format_message(), file=sys.stderr)
+        return ERROR
+    if status == _INTERRUPTED:
+        raise KeyboardInterrupt
+    return int(status)

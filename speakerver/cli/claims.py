@@ -12,7 +12,8 @@ from typer import Option
 from speakerver.audio.pcm import Encoding
 from speakerver.cli import options as o
 from speakerver.cli.inputs import recording, using
-from speakerver.cli.output import EXIT_STATUS, show, verdict
+from speakerver.cli.output import EXIT_STATUS, enrollment_lines, show, verdict
+from speakerver.cli.plain import verify_claim
 from speakerver.errors import InputError
 from speakerver.scoring.calibration import DEFAULT_FAR
 
@@ -42,21 +43,20 @@ def verify(
 
     Example: speakerver verify alice claim.wav --far 0.001
     """
-    with using(store) as verifier:
-        result = verifier.verify(
-            name,
-            recording(audio),
-            far=far,
-            exclude=exclude or (),
-            challenge=challenge,
-            without_challenge=without_challenge,
-            learn=learn,
-            channel=channel,
-            rate=rate,
-            encoding=encoding,
-        )
-    show(asdict(result), [verdict(result)], as_json=as_json)
-    return EXIT_STATUS[result.decision]
+    return verify_claim(
+        name,
+        audio,
+        store,
+        as_json,
+        far=far,
+        exclude=exclude or (),
+        challenge=challenge,
+        without_challenge=without_challenge,
+        learn=learn,
+        channel=channel,
+        rate=rate,
+        encoding=encoding,
+    )
 
 
 def identify(
@@ -165,8 +165,6 @@ def listen(
 
 
 def _enroll_live(stream: "EnrollmentStream", as_json: bool) -> int:
-    from speakerver.cli.speakers import enrollment_lines
-
     for chunk in _chunks():
         before, progress = stream.result, stream.feed(chunk)
         if stream.is_over:

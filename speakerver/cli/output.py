@@ -11,7 +11,7 @@ from speakerver.cli.remedies import with_remedy
 from speakerver.util.progress import Progress, silent
 
 if TYPE_CHECKING:
-    from speakerver.results import Verification
+    from speakerver.results import Enrollment, Verification
 
 ERROR = 2
 EXIT_STATUS = {"accept": 0, "reject": 1, "undecided": 3}
@@ -38,6 +38,18 @@ def verdict(result: "Verification") -> str:
     listed = f" ({result.watchlist})" if result.watchlist else ""
     scored = f"score {result.score:.2f}, threshold {result.threshold:.2f}"
     return f"{result.decision}{speaker} ({scored}): {result.reason}{listed}"
+
+
+def enrollment_lines(result: "Enrollment") -> list[str]:
+    lines = [f"Enrolled {result.speaker} from {result.speech_seconds:.1f} s of speech."]
+    for report in result.recordings:
+        state = f"{report.speech_seconds:.1f} s" if report.used else "left out"
+        lines.append(f"  {report.recording}: {'; '.join([state, *report.problems])}")
+    if not result.more_speech_would_help:
+        lines.append("That is enough speech.")
+    if result.also_enrolled_as:
+        lines.append(f"This voice seems to be enrolled already, as {', '.join(result.also_enrolled_as)}.")
+    return lines + result.advice
 
 
 def aligned(rows: list[list[str]]) -> list[str]:

@@ -1,6 +1,5 @@
 """The commands that enroll, list and move speakers."""
 
-import os
 from dataclasses import asdict
 from pathlib import Path
 from typing import Annotated, Any
@@ -9,12 +8,12 @@ from typer import Argument, Option
 
 from speakerver.cli import options as o
 from speakerver.cli import output
-from speakerver.cli.inputs import recording, using
+from speakerver.cli.inputs import using
 from speakerver.cli.output import aligned, progress_bars
+from speakerver.cli.plain import enroll_speaker
 from speakerver.cli.remedies import with_remedy
-from speakerver.errors import InputError, shortened
-from speakerver.results import Enrollment, FolderEnrollment, Speaker
-from speakerver.util.files import has_audio_suffix
+from speakerver.errors import InputError
+from speakerver.results import FolderEnrollment, Speaker
 
 Names = Annotated[list[str] | None, Argument(metavar="[NAMES]...", show_default=False)]
 
@@ -76,26 +75,14 @@ def enroll(
         "exact": exact,
         "seed": seed,
     }
-    with using(store, background=background, may_be_new=True) as verifier:
-        if folder and not (name or digits or rate or encoding or ignore_watchlist):
-            with progress_bars() as progress:
-                return _show_folder(verifier.enroll_folder(folder, jobs=jobs, progress=progress, **shared), as_json)
-        if folder or name is None or not audio:
-            raise InputError("give a NAME and its AUDIO, or --folder with no name, digits, rate or encoding")
-        if has_audio_suffix(name) and os.path.isfile(name):
-            raise InputError(f"{shortened(name)} is a recording: give the speaker's name first")
-        said = [string for given in digits for string in given.split(",")] if digits else None
-        result = verifier.enroll(
-            name,
-            map(recording, audio),
-            digits=said,
-            ignore_watchlist=ignore_watchlist,
-            rate=rate,
-            encoding=encoding,
-            **shared,
-        )
-    output.show(asdict(result), enrollment_lines(result), as_json=as_json)
-    return 0
+    if folder and not (name or digits or rate or encoding or ignore_watchlist):
+        with using(store, background=background, may_be_new=True) as verifier, progress_bars() as progress:
+            return _show_folder(verifier.enroll_folder(folder, jobs=jobs, progress=progress, **shared), as_json)
+    if folder or name is None or not audio:
+        raise InputError("give a NAME and its AUDIO, or --folder with no name, digits, rate or encoding")
+    said = [string for given in digits for string in given.split(",")] if digits else None
+    shared |= {"digits": said, "ignore_watchlist": ignore_watchlist, "rate": rate, "encoding": encoding}
+    return enroll_speaker(name, audio, store, as_json, background, **shared)
 
 
 def list_(store: o.Store = None, as_json: o.AsJson = False) -> None:
@@ -172,18 +159,6 @@ def import_(
     with using(store, may_be_new=True) as verifier:
         copied = verifier.import_(source, names or None, replace=replace)
     output.show({"imported": copied}, [f"Speakers imported: {len(copied)}"], as_json=as_json)
-
-
-def enrollment_lines(result: Enrollment) -> list[str]:
-    lines = [f"Enrolled {result.speaker} from {result.speech_seconds:.1f} s of speech."]
-    for report in result.recordings:
-        state = f"{report.speech_seconds:.1f} s" if report.used else "left out"
-        lines.append(f"  {report.recording}: {'; '.join([state, *report.problems])}")
-    if not result.more_speech_would_help:
-        lines.append("That is enough speech.")
-    if result.also_enrolled_as:
-        lines.append(f"This voice seems to be enrolled already, as {', '.join(result.also_enrolled_as)}.")
-    return lines + result.advice
 
 
 def _show_folder(result: FolderEnrollment, as_json: bool) -> int:

@@ -6,7 +6,8 @@ from pathlib import Path
 
 from speakerver.engine import enrollment, trail
 from speakerver.engine.context import Context
-from speakerver.engine.preparation import Prepared, Request, Setting, prepare
+from speakerver.engine.preparation import Prepared, Setting, prepare
+from speakerver.engine.request import Request
 from speakerver.errors import InputError, UnknownSpeakerError
 from speakerver.lists import folders
 from speakerver.packs import archive
@@ -22,18 +23,18 @@ _SPEAKERS_PER_BATCH = 8
 
 
 def enroll_folder(
-    context: Context, folder: Path, request: Request, workers: Workers, progress: Progress
+    context: Context, folder: Path, request: Request, jobs: int | None, progress: Progress
 ) -> FolderEnrollment:
     """Each speaker lands or fails alone."""
     if request.digits is not None:
         raise InputError("digits are given for each recording, so they do not go with a folder")
-    results = list(_enroll_each(context, folders.speaker_files(folder), request, workers, progress))
+    results = list(_enroll_each(context, folders.speaker_files(folder), request, Workers(jobs), progress))
     failed = [result for result in results if isinstance(result, Failure)]
     return FolderEnrollment([result for result in results if isinstance(result, Enrollment)], failed)
 
 
-def upgrade(context: Context, pack: Pack | None, folder: Path | None, workers: Workers, progress: Progress) -> Upgrade:
-    speakers = folders.speaker_files(folder) if folder else {}
+def upgrade(context: Context, pack: Pack | None, folder: Path | None, jobs: int | None, progress: Progress) -> Upgrade:
+    workers, speakers = Workers(jobs), folders.speaker_files(folder) if folder else {}
     if not context.store.exists():
         raise UnknownSpeakerError(
             f"there is no store at {context.store.label}: check which store is in use", "empty_store"

@@ -10,7 +10,8 @@ from speakerver.engine import enrollment_checks as checks
 from speakerver.engine.context import Context
 from speakerver.engine.intake import Intake
 from speakerver.engine.loaded import Enrolled
-from speakerver.engine.preparation import Prepared, Request, Setting, prepare
+from speakerver.engine.preparation import Prepared, Setting, prepare
+from speakerver.engine.request import Request
 from speakerver.engine.throttle import Throttle
 from speakerver.errors import EnrollmentError
 from speakerver.mlp.trainer import Training

@@ -1,47 +1,21 @@
-"""An enrollment's request, and the slow part of the work, which needs no store."""
+"""The slow part of an enrollment, which needs no store."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from speakerver.audio import recording as recordings
-from speakerver.audio.recording import AS_IT_IS, Reading, Recording
+from speakerver.audio.recording import Recording
 from speakerver.audio.screen import Problem
 from speakerver.engine import enrollment_checks as checks
 from speakerver.engine.intake import Intake, for_enrollment, take_in
 from speakerver.engine.loaded import Enrolled
 from speakerver.engine.prompts.takes import DigitTakes
-from speakerver.errors import EnrollmentError, InputError
+from speakerver.engine.request import Request
+from speakerver.errors import EnrollmentError
 from speakerver.packs.pack import Pack
-from speakerver.scoring.options import DEFAULT_OPTIONS, EnrollmentOptions
 from speakerver.scoring.utterance import Utterance
-from speakerver.store.names import clean_name
 
 MAX_RECORDINGS = 1000
-
-
-@dataclass(frozen=True)
-class Request:
-    add: bool = False
-    replace: bool = False
-    same_person: bool = False
-    reading: Reading = AS_IT_IS
-    exclude: Sequence[str] = ()
-    digits: Sequence[str] | None = None
-    consent: str | None = None
-    watchlist: bool = False
-    ignore_watchlist: bool = False
-    background: Pack | None = None
-    training: EnrollmentOptions = DEFAULT_OPTIONS
-    is_upgrade: bool = False
-    """The recordings make the speaker's voiceprint in the store's new pack, and all else about them stays."""
-
-    def __post_init__(self) -> None:
-        if self.add and self.replace:
-            raise InputError("add and replace exclude each other: choose one")
-        if self.add and (self.watchlist or self.digits is not None):
-            raise InputError("digits and the watchlist belong to a whole enrollment: replace the voiceprint instead")
-        if self.consent is not None:
-            clean_name(self.consent, "reference to a consent")
 
 
 @dataclass(frozen=True)

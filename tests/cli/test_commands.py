@@ -8,6 +8,7 @@ import pytest
 import soundfile
 
 from speakerver.cli.app import COMMANDS
+from speakerver.cli.plain import plain_command
 from tests.sounds import RATE, VOICES, call, clip, clips, headerless, hiss, samples
 
 
@@ -203,3 +204,15 @@ def test_no_output_replaces_a_store_a_recording_or_a_list(cli, store, tmp_path):
         for command in (["embed", audio, "-o"], ["diarize", audio, "--rttm"], ["audit", "--csv"]):
             assert cli(*command, path).fails_with("choose another name")
     assert [path.read_bytes() for path in (store, other, audio, trials)] == before
+
+
+@pytest.mark.parametrize(
+    "arguments",
+    [["alice", clip("alice", 4)], ["--json", "alice", clip("bob", 4)], ["alice", "no.wav", "--store", "--json"]],
+)
+def test_a_plain_verify_answers_as_it_does_through_typer(cli, capsys, arguments):
+    status, printed = plain_command(["verify", *map(str, arguments)])(), capsys.readouterr()
+    through_typer = cli("verify", *arguments)
+    assert (status, printed.err) == (through_typer.status, through_typer.err)
+    assert printed.out in through_typer.out
+    assert plain_command(["verify", *map(str, arguments), "--far", "0.001"]) is None

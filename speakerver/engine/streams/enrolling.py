@@ -8,7 +8,7 @@ from speakerver.audio.recording import AS_IT_IS
 from speakerver.engine import enrollment, trail
 from speakerver.engine.advice import GOOD_ENROLLMENT_SECONDS
 from speakerver.engine.context import Context
-from speakerver.engine.preparation import Request
+from speakerver.engine.request import Request
 from speakerver.engine.streams.remembering import remembering
 from speakerver.engine.streams.stopping import MAX_WAIT_MINUTES
 from speakerver.engine.voices import exclusion

@@ -10,7 +10,7 @@ from speakerver.engine import enrollment, trail
 from speakerver.engine.advice import GOOD_ENROLLMENT_SECONDS
 from speakerver.engine.claims import Claim, ClaimOptions
 from speakerver.engine.context import Caller, Context
-from speakerver.engine.preparation import Request
+from speakerver.engine.request import Request
 from speakerver.engine.streams.enrolling import EnrollmentStream
 from speakerver.engine.streams.verifying import LISTENING, VerificationStream
 from speakerver.errors import InputError, RetryLaterError
