@@ -4,13 +4,16 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
+import soxr
 from numpy.random import Generator
 
 from speakerver.audio import augmentation, codecs
 from speakerver.util.arrays import SAMPLE_RATE, Floats
 
 AS_RECORDED = "as recorded"
-KINDS = ("line", "telephone", "codec", "filter", "room", "echo", "noise", "hum", "talkers")
+WRONG_RATES = {"slowed": 0.71, "sped up": 1.42}
+"""An app that declares the wrong rate, by too little for the screen to be sure. It makes a voice another voice."""
+KINDS = ("line", "telephone", "codec", "filter", "room", "echo", "noise", "hum", "talkers", *WRONG_RATES)
 
 _NOISE_SAMPLES = 4 * SAMPLE_RATE
 
@@ -41,6 +44,8 @@ class Deployment(NamedTuple):
                 return _mixed(samples, augmentation.coloured_noise(_NOISE_SAMPLES, own), own.uniform(3, 15), rng)
             case "hum":
                 return _mixed(samples, augmentation.hum(_NOISE_SAMPLES, own), own.uniform(0, 15), rng)
+            case kind if kind in WRONG_RATES:
+                return np.asarray(soxr.resample(samples, SAMPLE_RATE * WRONG_RATES[kind], SAMPLE_RATE))
             case "talkers" if talkers:
                 near = [_piece(talkers[n], _NOISE_SAMPLES, rng) for n in rng.integers(len(talkers), size=3)]
                 babble = np.sum([speech / (speech.std() + 1e-12) for speech in near], axis=0)

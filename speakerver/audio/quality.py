@@ -24,6 +24,8 @@ class Quality:
     """How far the speech rises above what fills its gaps. Noise and echo both lower it."""
     clipped: float = 0.0
     """The share of speech samples that sit at the recording's limit."""
+    oddness: float = 0.0
+    """0 for ordinary speech, 1 where it is as likely to be whispered or at a wrong rate."""
 
     @property
     def is_narrow(self) -> bool:
@@ -37,6 +39,7 @@ class Quality:
             narrowness=sum(part.narrowness * part.seconds for part in parts) / seconds,
             clarity_db=sum(part.clarity_db * part.seconds for part in parts) / seconds,
             clipped=sum(part.clipped * part.seconds for part in parts) / seconds,
+            oddness=sum(part.oddness * part.seconds for part in parts) / seconds,
         )
 
 

@@ -25,12 +25,14 @@ ODDITIES = (
 )
 
 _MOST_FRAMES = 300
-# A person whom this mistakes can never pass, so it must be sure.
-_SURE_LOG_ODDS = 3.0
+# A person whom this mistakes can never pass, so it must be sure. A doubt only raises the threshold.
+_SURE_LOG_ODDS, _DOUBTFUL_LOG_ODDS = 3.0, (-4.0, 0.0)
 
 
-def oddity(screen: OnnxNetwork, speech: Speech) -> Problem | None:
+def examine(screen: OnnxNetwork, speech: Speech) -> tuple[float, Problem | None]:
+    """Return the speech's oddness, from 0 to 1, and its problem if the screen is sure of one."""
     start = max(0, (len(speech.frames) - _MOST_FRAMES) // 2)
     logits = screen.run(relative_log(speech.power[speech.frames[start : start + _MOST_FRAMES]]))
     log_odds = logits[1:] - logits[0]
-    return ODDITIES[int(np.argmax(log_odds))] if log_odds.max() > _SURE_LOG_ODDS else None
+    oddness = float(np.interp(log_odds.max(), _DOUBTFUL_LOG_ODDS, (0, 1)))
+    return oddness, ODDITIES[int(np.argmax(log_odds))] if log_odds.max() > _SURE_LOG_ODDS else None

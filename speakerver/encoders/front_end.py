@@ -1,10 +1,11 @@
 """A front end: all that lies between decoded audio and segments."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from speakerver.audio import augmentation, screen
+from speakerver.audio import augmentation, quality, screen
+from speakerver.audio.quality import Quality
 from speakerver.audio.screen import Problem
 from speakerver.audio.spectrum import FRAMES_PER_SECOND
 from speakerver.audio.speech import MIN_SPEECH_SECONDS, Speech
@@ -24,11 +25,15 @@ class FrontEnd:
     screen: OnnxNetwork | None = None
     augments_enrollment: bool = False
 
-    def problem(self, speech: Speech) -> Problem | None:
-        """Return the reason that this speech cannot be scored, if there is one."""
+    def assess(self, speech: Speech) -> tuple[Quality, Problem | None]:
+        """Return the quality of this speech, and the reason that it cannot be scored, if there is one."""
         if not speech.is_enough:
-            return too_little_speech(speech.seconds)
-        return screen.oddity(self.screen, speech) if self.screen else None
+            return Quality(speech.seconds), too_little_speech(speech.seconds)
+        oddness, problem = screen.examine(self.screen, speech) if self.screen else (0.0, None)
+        return replace(quality.measure(speech), oddness=oddness), problem
+
+    def problem(self, speech: Speech) -> Problem | None:
+        return self.assess(speech)[1]
 
     def segments(self, speech: Speech) -> list[Segment]:
         return [self.segment(speech, frames) for frames in self.segmentation.cut(speech.frames)]

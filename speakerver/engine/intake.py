@@ -5,7 +5,6 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from speakerver.audio import quality
 from speakerver.audio.channels import sides_of, without_crosstalk
 from speakerver.audio.quality import Quality
 from speakerver.audio.recording import Audio
@@ -54,8 +53,9 @@ def take_in(pack: Pack, audio: Audio, excluded: Sequence[Enrolled] = (), *, is_o
 
 
 def of_speech(pack: Pack, speech: Speech, intake: Intake, digest: str, *, is_one_person: bool = False) -> Intake:
-    intake = replace(intake, quality=quality.measure(speech), speech=speech)
-    if problem := pack.front_end.problem(speech):
+    quality, problem = pack.front_end.assess(speech)
+    intake = replace(intake, quality=quality, speech=speech)
+    if problem:
         return replace(intake, problem=problem)
     segments = pack.front_end.segments(speech)
     if not is_one_person and (problem := noticing.several_voices(pack, speech, segments)):

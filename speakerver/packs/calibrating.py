@@ -1,6 +1,6 @@
 """Fitting a calibration to observed trials, and measuring it on speakers that the fit did not see."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import combinations_with_replacement
 
 import numpy as np
@@ -28,8 +28,13 @@ _STRICTNESS_BOUNDS = {
     "test_shortness": (-0.4, 0.0),
     "enrolled_narrowness*test_narrowness": (0.0, 0.4),
     "band_mismatch": (-0.3, 0.0),
+    "crowding": (0.0, 4.0),
 }
 _NOVELTY_SPAN = 0.8
+# Not fitted: odd speech in a language that the corpus lacks sounds more alike than any that the corpus can show.
+_ODDNESS_WEIGHT = 0.35
+# Crowding counts from where a channel has drawn voices closer together than most recordings lie.
+_USUAL_CROWDING_SHARE = 0.9
 _MOST_FAR_IN_COMPANY = 1.5 * DEFAULT_FAR
 
 
@@ -63,12 +68,18 @@ def fit(observed: Observations, options: FitOptions) -> Calibration:
     usual = float(np.median(strangers.evidence["novelty"][strangers.is_as_recorded]))
     novelty = options.novelty_weight * strangers.evidence["novelty"].clip(usual, usual + _NOVELTY_SPAN)
     similarities = plain.similarities(strangers.evidence) - novelty
+    similarities -= _ODDNESS_WEIGHT * strangers.evidence["enrolled_oddness"]
 
-    terms = np.column_stack([plain.term(name, strangers.evidence) for name in _STRICTNESS_BOUNDS])
+    crowded = float(np.quantile(strangers.evidence["crowding"][strangers.is_as_recorded], _USUAL_CROWDING_SHARE))
+    ranges = {"novelty": [usual, usual + _NOVELTY_SPAN], "crowding": [crowded, 1.0]}
+    terms = np.column_stack(
+        [replace(plain, ranges=ranges).term(name, strangers.evidence) for name in _STRICTNESS_BOUNDS]
+    )
     cells = list(strangers.cells())
     weights = _tail_regression(terms, similarities, _sample(cells), options)
     fars, bars = _worst_quantiles(similarities - terms @ weights, strangers, cells, options.tolerance)
-    strictness = dict(zip(_STRICTNESS_BOUNDS, weights.tolist(), strict=True)) | {"novelty": options.novelty_weight}
+    strictness = dict(zip(_STRICTNESS_BOUNDS, weights.tolist(), strict=True))
+    strictness |= {"novelty": options.novelty_weight, "enrolled_oddness": _ODDNESS_WEIGHT}
     return Calibration(
         weights={name: slope * weight for name, weight in plain.weights.items()},
         bias=bias,
@@ -77,7 +88,7 @@ def fit(observed: Observations, options: FitOptions) -> Calibration:
         fars=fars.tolist(),
         thresholds=(slope * bars + bias).tolist(),
         strictness={name: slope * weight for name, weight in strictness.items()},
-        ranges={"novelty": [usual, usual + _NOVELTY_SPAN]},
+        ranges=ranges,
         cohort_surcharge=_surcharge(strangers.shortfalls[strangers.is_as_recorded]),
     )
 

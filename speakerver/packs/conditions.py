@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 import numpy as np
 from numpy.random import Generator
 
-from speakerver.audio import deployments, quality
+from speakerver.audio import deployments
 from speakerver.audio.deployments import AS_RECORDED, Deployment
 from speakerver.audio.quality import Quality
 from speakerver.audio.speech import Speech
@@ -36,7 +36,7 @@ class Extract:
 
     @classmethod
     def of(cls, front_end: FrontEnd, speech: Speech) -> "Extract":
-        return cls(front_end.segments(speech), quality.measure(speech))
+        return cls(front_end.segments(speech), front_end.assess(speech)[0])
 
     @classmethod
     def joined(cls, parts: Sequence["Extract"]) -> "Extract":

@@ -1,5 +1,6 @@
 """Cutting a folder of speakers into enrollments and tests, from which a pack is fitted."""
 
+from collections.abc import Collection
 from dataclasses import dataclass, field
 from itertools import zip_longest
 from pathlib import Path
@@ -14,7 +15,7 @@ from speakerver.audio.speech import Speech
 from speakerver.encoders.front_end import FrontEnd
 from speakerver.errors import AudioError
 from speakerver.lists import folders
-from speakerver.packs.conditions import Carried, Extract, carry
+from speakerver.packs.conditions import CHANNELS, Carried, Extract, carry
 from speakerver.util.arrays import SAMPLE_RATE, Floats
 from speakerver.util.progress import Progress, tracked
 from speakerver.util.workers import Workers
@@ -28,6 +29,7 @@ _PIECE_SECONDS = (0.6, 3.0)
 _ENOUGH_SECONDS = 120
 _MARGIN_FRAMES = 15
 _TALKERS, _TALKER_SAMPLES = 8, 10 * SAMPLE_RATE
+_KEEPING_THE_VOICE = frozenset(CHANNELS) - deployments.WRONG_RATES.keys()
 
 
 @dataclass(frozen=True)
@@ -40,9 +42,9 @@ class CorpusSpeaker:
     skipped: list[str] = field(default_factory=list)
     """Why recordings were left out."""
 
-    def extracts(self, channel: str | None = None) -> list[Extract]:
+    def extracts(self, channels: Collection[str] = _KEEPING_THE_VOICE) -> list[Extract]:
         found = (item for clip in self.enrollment + self.tests for item in clip.whole.items())
-        return [extract for kind, extract in found if channel in (None, kind)]
+        return [extract for kind, extract in found if kind in channels]
 
 
 @dataclass(frozen=True)

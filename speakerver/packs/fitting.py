@@ -7,6 +7,7 @@ import numpy as np
 
 from speakerver.audio.deployments import AS_RECORDED
 from speakerver.encoders.encoder import Encoder, Kind
+from speakerver.packs.conditions import CHANNELS
 from speakerver.packs.corpus import CorpusSpeaker
 from speakerver.scoring.background import Background
 from speakerver.scoring.projection import Projection
@@ -65,13 +66,13 @@ def fit_background(
     rng, count = np.random.default_rng(seed), TUNINGS[encoder.kind].frames_per_speaker
     own_frames = (projection.frames(projection.apply(_vectors(speaker))) for speaker in speakers)
     frames = np.array([own[np.resize(rng.permutation(len(own)), count)] for own in own_frames])
-    clips = np.array([extract.vectors.mean(axis=0) for speaker in speakers for extract in speaker.extracts()])
+    clips = np.array([extract.vectors.mean(axis=0) for speaker in speakers for extract in speaker.extracts(CHANNELS)])
     probes = unit_length(projection.apply(rng.permutation(clips)[:_MOST_PROBES]))
     return Background.of(speaker_centres(speakers, projection), frames, probes)
 
 
 def speaker_centres(speakers: Sequence[CorpusSpeaker], projection: Projection) -> Floats:
-    means = [np.mean([e.vectors.mean(axis=0) for e in speaker.extracts(AS_RECORDED)], axis=0) for speaker in speakers]
+    means = [np.mean([e.vectors.mean(axis=0) for e in speaker.extracts([AS_RECORDED])], axis=0) for speaker in speakers]
     return unit_length(projection.apply(np.array(means)))
 
 

@@ -29,7 +29,7 @@ _SHARE_OF_CROWDING = 0.55
 
 # The bar for one stranger in a hundred, by quantile regression over corpora and channels.
 _TEST_WEIGHT, _STORE_WEIGHT, _FADING, _SHORT_ENROLLMENT, _MARGIN = 0.61, 0.52, 0.48, 0.15, 0.24
-_FEW_MARGIN = 0.16
+_FEW_MARGIN, _ODD_MARGIN = 0.16, 0.12
 # How the bar moves with the normal quantile of other rates. Strangers' tails are wider than their middle.
 _SPREAD_ABOVE, _SPREAD_BELOW = 0.1, 0.24
 _FITTED_FAR, _LEAST_MEASURED_FAR, _PER_E_FOLD = 0.01, 0.001, 0.07
@@ -73,10 +73,8 @@ class Cohort:
 
     def bars(self, tests: Profiles, far: float) -> Floats:
         """Return the similarity that a share `far` of strangers reaches, for each test."""
-        terms = self.terms(tests)
-        return np.asarray(
-            terms @ (_TEST_WEIGHT, _STORE_WEIGHT, -_FADING, _SHORT_ENROLLMENT, _FEW_MARGIN) + _margin(far)
-        )
+        weights = _TEST_WEIGHT, _STORE_WEIGHT, -_FADING, _SHORT_ENROLLMENT, _FEW_MARGIN
+        return np.asarray(self.terms(tests) @ weights + _ODD_MARGIN * self.enrolled["oddness"] + _margin(far))
 
     def terms(self, tests: Profiles) -> Floats:
         cosines = tests["embedding"] @ self.members["embedding"].T

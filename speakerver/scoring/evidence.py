@@ -52,6 +52,7 @@ def gather(model: Model, tests: Tests) -> Evidence:
         "mlp": mlp,
         "mlp_vote": mlp.clip(*_VOTE_RANGE),
         "novelty": np.minimum(enrolled["novelty"], test["novelty"]),
+        "crowding": (enrolled["crowding"] + test["crowding"]) / 2,
         "band_mismatch": np.abs(enrolled["narrowness"] - test["narrowness"]),
         **{f"enrolled_{name}": values.repeat(len(test)) for name, values in _quality_measures(enrolled).items()},
         **{f"test_{name}": values for name, values in _quality_measures(test).items()},
@@ -73,6 +74,7 @@ def _quality_measures(side: Profiles) -> Evidence:
         "shortness": shortness(side["seconds"]),
         "narrowness": side["narrowness"],
         "noisiness": ((30 - side["clarity_db"]) / 18).clip(0, 1),
+        "oddness": side["oddness"],
         "magnitude": side["magnitude"],
         "crowding": side["crowding"],
     }

@@ -18,7 +18,7 @@ NARROW_BAND, WIDE_BAND = 1, 0
 @cache
 def profile_type(size: int) -> np.dtype[Any]:
     """Part of the stored format of a voiceprint."""
-    measures = "seconds narrowness clarity_db clipped magnitude crowding crowding_deviation novelty".split()
+    measures = "seconds narrowness clarity_db clipped oddness magnitude crowding crowding_deviation novelty".split()
     return np.dtype([*((name, "<f4") for name in measures), ("embedding", "<f4", (size,))])
 
 
@@ -31,7 +31,7 @@ class Profiles:
         rows = np.zeros(1, profile_type(len(embedding)))
         rows["embedding"], rows["magnitude"], rows["novelty"] = embedding, magnitude, background.novelty(embedding)
         rows["seconds"], rows["narrowness"] = quality.seconds, quality.narrowness
-        rows["clarity_db"], rows["clipped"] = quality.clarity_db, quality.clipped
+        rows["clarity_db"], rows["clipped"], rows["oddness"] = quality.clarity_db, quality.clipped, quality.oddness
         rows["crowding"], rows["crowding_deviation"] = background.crowding(embedding)
         return cls(rows)
 
