@@ -22,6 +22,8 @@ _MAGNITUDE_SCALE, _AS_NORM_SCALE = 4, 0.2
 _USUAL_DEVIATION, _COSINE_PER_SIMILARITY, _LEAST_SLOPE = 0.05, 0.75, 8.0
 # These calibrations never met one real channel on both sides. In units of similarity:
 _STRICTNESS = {"enrolled_narrowness*test_narrowness": 0.25, "enrolled_noisiness*test_noisiness": 0.2}
+# That network's strangers lie closer together than the cohort's rule expects.
+_COMPACT_SURCHARGE = -0.08
 
 
 def migrated(manifest: dict[str, Any]) -> dict[str, Any]:
@@ -44,6 +46,7 @@ def migrated(manifest: dict[str, Any]) -> dict[str, Any]:
             "fars": old["fars"],
             "thresholds": old["thresholds"],
             "strictness": {term: slope * weight for term, weight in _STRICTNESS.items()},
+            "cohort_surcharge": _COMPACT_SURCHARGE if recipe == "compact" else 0.0,
             "ranges": {"enrolled_magnitude": magnitudes, "test_magnitude": magnitudes},
         },
     }

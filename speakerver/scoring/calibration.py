@@ -37,7 +37,7 @@ class Calibration:
     ranges: Mapping[str, Sequence[float]] = field(default_factory=dict)
     """Bounds on measures, so that odd audio cannot push a score or a threshold far."""
     cohort_surcharge: float = 0.0
-    """Added to the similarity that the store's cohort asks for, where this front end's strangers need more."""
+    """Added to the similarity that the store's cohort asks for, by what this front end's strangers need."""
 
     def similarities(self, evidence: Evidence) -> Floats:
         return self._sum(similarity_weights(self.crowding_weight), evidence)
