@@ -80,7 +80,12 @@ def enroll(
             return _show_folder(verifier.enroll_folder(folder, jobs=jobs, progress=progress, **shared), as_json)
     if folder or name is None or not audio:
         raise InputError("give a NAME and its AUDIO, or --folder with no name, digits, rate or encoding")
-    said = [string for given in digits for string in given.split(",")] if digits else None
+    said = None
+    if digits:
+        # An option takes one word, so the later strings of `--digits A B C` arrive among the recordings.
+        spilled = [word for word in audio if word.isdecimal() and not Path(word).exists()]
+        audio = [word for word in audio if word not in spilled]
+        said = [string for given in digits for string in given.split(",")] + spilled
     shared |= {"digits": said, "ignore_watchlist": ignore_watchlist, "rate": rate, "encoding": encoding}
     return enroll_speaker(name, audio, store, as_json, background, **shared)
 

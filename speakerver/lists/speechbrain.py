@@ -5,7 +5,7 @@ from pathlib import Path
 
 from speakerver.errors import InputError, quoted
 from speakerver.lists.clips import Clip
-from speakerver.lists.tables import Table, read_rows, read_table
+from speakerver.lists.tables import Table, read_rows, read_table, spelling
 
 _NEEDED = ("id", "wav", "spkid")
 
@@ -23,10 +23,13 @@ def read(path: Path, audio_root: Path | None) -> tuple[dict[str, Clip], dict[str
     table = read_table(path, least_columns=3, is_value=str.isdecimal)
     clips: dict[str, Clip] = {}
     speakers: dict[str, list[str]] = {}
+    spellings: dict[str, str] = {}
     for row, cells in enumerate(zip(*table.columns, strict=True)):
         entry = dict(zip(table.headings, cells, strict=True))
         if not all(entry[heading] for heading in _NEEDED):
             raise table.error(row, "the ID, the wav or the spk_id is empty; fill it in")
+        if (earlier := spellings.setdefault(spelling(entry["spkid"]), entry["spkid"])) != entry["spkid"]:
+            raise table.error(row, f"{quoted(entry['spkid'])} is spelt {quoted(earlier)} above; use one spelling")
         clip = Clip(_located(entry["wav"], audio_root or path.parent), *_span(table, row, entry), in_samples=True)
         if entry["id"] not in clips:
             speakers.setdefault(entry["spkid"], []).append(entry["id"])

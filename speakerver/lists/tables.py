@@ -3,6 +3,7 @@
 import csv
 import re
 import sys
+import unicodedata
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
@@ -65,9 +66,15 @@ def read_rows(path: Path, *, least_columns: int) -> tuple[list[str] | None, Iter
     lines = read_lines(path)
     sample = list(islice(lines, _SAMPLE_LINES))
     unquoted = [re.sub('"[^"]*"', "text", line) for line in sample]
-    widths = {separator: _usual_width(_split(path, unquoted, separator)) for separator in "\t;,| "}
-    # The first that gives enough columns, or else the one whose error will make most sense.
-    separator = max(widths, key=lambda separator: min(widths[separator], least_columns))
+
+    def fitness(separator: str) -> tuple[bool, int]:
+        """A header settles it. Else take the first that gives enough columns, or whose error will make most sense."""
+        rows = list(_split(path, unquoted, separator))
+        top = [cells for _, cells in rows[:_MOST_TITLE_ROWS]]
+        width = _usual_width(rows)
+        return any(len(cells) == width and _is_header(cells, top) for cells in top), min(width, least_columns)
+
+    separator = max("\t;,| ", key=fitness)
     rows = _split(path, chain(sample, lines), separator)
     top = list(islice(rows, _MOST_TITLE_ROWS))
     if not top:
@@ -97,6 +104,11 @@ def read_table(path: Path, *, least_columns: int, is_value: Callable[[str], bool
         for column, cell in zip(table.columns, chain(cells, [""] * width), strict=False):
             column.append(sys.intern(cell))
     return table
+
+
+def spelling(name: str) -> str:
+    """Names that are equal in this form are more likely one name mistyped than two."""
+    return unicodedata.normalize("NFKC", name).casefold().rstrip(".")
 
 
 def _split(path: Path, lines: Iterable[str], separator: str) -> Iterator[Row]:

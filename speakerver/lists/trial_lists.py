@@ -3,7 +3,6 @@
 import codecs
 import csv
 import math
-import unicodedata
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
@@ -20,7 +19,7 @@ from speakerver.lists.columns import (
     parsed,
     score_column,
 )
-from speakerver.lists.tables import Table, read_rows, read_table
+from speakerver.lists.tables import Table, read_rows, read_table, spelling
 from speakerver.lists.trials import Trials
 from speakerver.util import outputs
 from speakerver.util.arrays import Floats
@@ -67,7 +66,7 @@ def read_scores(path: Path, key: Trials | None = None) -> tuple[Trials, Floats]:
 def read_enrollments(path: Path, wanted: Iterable[str] = ()) -> dict[str, list[str]]:
     """Read `model clip...` rows; a model may have several. A title reads as a model that is not `wanted`."""
     wanted = set(wanted)
-    spellings = {_spelling(name): name for name in wanted}
+    spellings = {spelling(name): name for name in wanted}
     header, rows = read_rows(path, least_columns=2)
     layout = Table(path, [], [], header)
     model, clip, side = layout.column_for("model") or 0, layout.column_for("test"), layout.column_for("side")
@@ -79,7 +78,7 @@ def read_enrollments(path: Path, wanted: Iterable[str] = ()) -> dict[str, list[s
         clips = [cell for c, cell in enumerate(cells) if cell and c not in other]
         if len(cells) <= max(model, side or 0) or (side is not None and cells[side].casefold() not in _SIDES):
             raise InputError(f"{path}, line {line}: the row needs a model and, under a side heading, a or b")
-        if cells[model] not in wanted and (meant := spellings.get(_spelling(cells[model]))):
+        if cells[model] not in wanted and (meant := spellings.get(spelling(cells[model]))):
             raise InputError(
                 f"{path}, line {line}: the trials spell {quoted(cells[model])} as {quoted(meant)}; use one spelling"
             )
@@ -138,10 +137,6 @@ def _name_columns(table: Table, used: list[int]) -> tuple[list[str], list[str], 
     if side is not None and all(cell.casefold() in _SIDES for cell in set(table.columns[side])):
         tests = [_on_side(name, cell) for name, cell in zip(tests, table.columns[side], strict=True)]
     return table.columns[model], tests, free
-
-
-def _spelling(name: str) -> str:
-    return unicodedata.normalize("NFKC", name).casefold().rstrip(".")
 
 
 def _without_sides(trials: list[tuple[str, str]]) -> list[tuple[str, str]]:

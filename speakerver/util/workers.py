@@ -16,8 +16,6 @@ Item = TypeVar("Item")
 Result = TypeVar("Result")
 
 _ONE_THREAD = dict.fromkeys(["OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"], "1")
-# In a fresh process, glibc returns each clip's arrays to the system and faults them in again for the next clip.
-_KEEP_FREED_MEMORY = {"MALLOC_MMAP_THRESHOLD_": str(16 * 2**20), "MALLOC_TRIM_THRESHOLD_": str(32 * 2**20)}
 _BATCHES_AHEAD_PER_WORKER = 4
 _shared_in_worker: Any = None
 
@@ -85,9 +83,7 @@ def cores() -> int:
 def _on_cores(jobs: int, function: Callable[..., Any], shared: object) -> Iterator[tuple[Submit, int]]:
     import loky  # unlike multiprocessing, it does not run the caller's script again in each worker
 
-    executor = loky.ProcessPoolExecutor(
-        jobs, initializer=_keep, initargs=(shared,), env=_ONE_THREAD | _KEEP_FREED_MEMORY
-    )
+    executor = loky.ProcessPoolExecutor(jobs, initializer=_keep, initargs=(shared,), env=_ONE_THREAD)
     try:
         yield partial(executor.submit, _run_with_kept, function), jobs
     except loky.BrokenProcessPool as error:

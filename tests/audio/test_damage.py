@@ -14,14 +14,16 @@ def seconds(audio):
     return audio.channels.shape[1] / RATE
 
 
-@pytest.mark.parametrize(("container", "codec"), [("mp4", "aac"), ("adts", "aac"), ("ac3", "ac3"), ("caf", "alac")])
+@pytest.mark.parametrize(
+    ("container", "codec"), [("mp4", "aac"), ("adts", "aac"), ("matroska", "ac3"), ("caf", "alac")]
+)
 def test_a_damaged_packet_costs_only_its_own_stretch(verifier, tmp_path, container, codec):
     path = encode(tmp_path / "memo", SPEECH, container=container, codec=codec, rate=48_000)
     whole, content = load(path), bytearray(path.read_bytes())
     with av.open(str(path)) as opened:
         packets = [bytes(packet) for packet in opened.demux(audio=0) if packet.size]
     for packet in packets[10:20:3]:
-        start = content.index(packet) + {"adts": 7, "ac3": 5}.get(container, 0)
+        start = content.index(packet) + (7 if container == "adts" else 0)
         content[start : start + 24] = b"\x9e" * 24
     damaged = load(bytes(content))
     assert seconds(damaged) == pytest.approx(seconds(whole), abs=0.1)

@@ -9,7 +9,8 @@ import soundfile
 
 from speakerver.cli.app import COMMANDS
 from speakerver.cli.plain import plain_command
-from tests.sounds import RATE, VOICES, call, clip, clips, headerless, hiss, samples
+from speakerver.engine.prompts.takes import ORDERS
+from tests.sounds import RATE, VOICES, call, clip, clips, digit_take, headerless, hiss, samples
 
 
 def test_the_exit_status_is_the_decision(cli, tmp_path):
@@ -216,3 +217,8 @@ def test_a_plain_verify_answers_as_it_does_through_typer(cli, capsys, arguments)
     assert (status, printed.err) == (through_typer.status, through_typer.err)
     assert printed.out in through_typer.out
     assert plain_command(["verify", *map(str, arguments), "--far", "0.001"]) is None
+
+
+def test_digits_may_be_apart_by_spaces(cli):
+    assert cli("enroll", "bob", *map(digit_take, ORDERS), "--digits", *ORDERS).status == 0
+    assert cli("verify", "bob", clip("bob", 4)).out.startswith("undecided bob: this speaker is enrolled with digits")

@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from speakerver import InputError
-from speakerver.lists import trial_lists
+from speakerver.lists import speechbrain, trial_lists
 from speakerver.lists.trials import Trials
 
 TRIALS = [("ann", "a/1.wav", True), ("ann", "b/1.wav", False), ("ben", "b/1.wav", True)]
@@ -151,3 +151,13 @@ def test_a_written_list_reads_back_with_commas_in_its_names(tmp_path):
 def test_numbered_models_and_numbered_clips_are_different_things():
     trials = Trials.from_rows((str(model), str(test), test // 3 == model) for model in range(4) for test in range(12))
     assert len(set(trials.speakers[0])) == 4
+
+
+def test_a_header_settles_the_separator_of_a_list_without_labels(tmp_path):
+    trials = trial_lists.read_trials(written(tmp_path, "model,test\nAnn B Lee,1.wav\nBen C Day,2.wav\n"))
+    assert trials.names() == [("Ann B Lee", "1.wav"), ("Ben C Day", "2.wav")] and not trials.has_labels
+
+
+def test_a_manifests_speaker_spelled_two_ways_is_not_two_people(tmp_path):
+    with pytest.raises(InputError, match="line 3: 'ANN' is spelt 'ann' above"):
+        speechbrain.read(written(tmp_path, "ID,duration,wav,spk_id\na,2,a.wav,ann\nb,2,b.wav,ANN\n"), None)
