@@ -5,7 +5,7 @@ import io
 import json
 import zipfile
 import zlib
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
 
@@ -22,7 +22,7 @@ from speakerver.scoring.background import Background
 from speakerver.scoring.calibration import Calibration
 from speakerver.scoring.projection import Projection
 from speakerver.scoring.scorer import Scorer
-from speakerver.util import outputs
+from speakerver.util import files, outputs
 from speakerver.util.arrays import Floats
 from speakerver.util.files import StrPath
 from speakerver.util.onnx import OnnxNetwork
@@ -65,7 +65,9 @@ def from_bytes(content: bytes, name: str) -> Pack:
             manifest = json.loads(archive.read("manifest.json"))
             if manifest["format"] > FORMAT_VERSION:
                 raise NotImplementedError(f"pack format {manifest['format']}")
-            return _read(archive, format_1.migrated(manifest) if manifest["format"] == 1 else manifest)
+            if manifest["format"] == 1:
+                return _with_bundled_screen(_read(archive, format_1.migrated(manifest)))
+            return _read(archive, manifest)
     except NotImplementedError as error:
         cause = shortened(str(error))
         raise PackError(f"{name} was written by a newer release ({cause}): upgrade speakerver") from error
@@ -114,6 +116,11 @@ def _read(archive: zipfile.ZipFile, manifest: dict[str, Any]) -> Pack:
         has_encoder=front_end.encoder.network is not None,
     )
     return Pack(manifest["id"], front_end, scorer, Sources(**manifest["sources"]))
+
+
+def _with_bundled_screen(pack: Pack) -> Pack:
+    """Format 1 had none, and so let strangers pass in a whisper. It changes no score."""
+    return replace(pack, front_end=replace(pack.front_end, screen=load(files.BUNDLED_PACK).front_end.screen))
 
 
 def _declaration(front_end: FrontEnd) -> dict[str, Any]:

@@ -21,9 +21,13 @@ _TERMS = [
 _MAGNITUDE_SCALE, _AS_NORM_SCALE = 4, 0.2
 _USUAL_DEVIATION, _COSINE_PER_SIMILARITY, _LEAST_SLOPE = 0.05, 0.75, 8.0
 # These calibrations never met one real channel on both sides. In units of similarity:
-_STRICTNESS = {"enrolled_narrowness*test_narrowness": 0.25, "enrolled_noisiness*test_noisiness": 0.2}
+_STRICTNESS = {
+    "enrolled_narrowness*test_narrowness": 0.25,
+    "enrolled_noisiness*test_noisiness": 0.2,
+    "test_oddness": 0.35,
+}
 # That network's strangers lie closer together than the cohort's rule expects.
-_COMPACT_SURCHARGE = -0.08
+_COMPACT_SURCHARGE = -0.05
 
 
 def migrated(manifest: dict[str, Any]) -> dict[str, Any]:
