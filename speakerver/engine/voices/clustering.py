@@ -11,7 +11,7 @@ LEAST_MEMBERS = 2
 
 _AXES_TRIED = 3
 # One voice, split in two as well as it can be, stays under this contrast. The fewer embeddings, the luckier the split.
-_LEAST_CONTRAST, _LUCK = 0.22, 0.22
+_LEAST_CONTRAST, _LUCK = 0.25, 0.35
 
 
 def contrasts(totals: Floats, sizes: Floats | Ints, other_totals: Floats, other_sizes: Floats | Ints) -> Floats:

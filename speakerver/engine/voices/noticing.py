@@ -12,6 +12,8 @@ from speakerver.packs.pack import Pack
 from speakerver.util.arrays import Bools, unit_length
 
 _MOST_TURNS_NAMED = 6
+# The same words, said or played again, are so alike that they would seem a voice of their own.
+_REPEAT_COSINE = 0.78
 
 
 def several_voices(pack: Pack, speech: Speech, segments: Sequence[Segment]) -> Problem | None:
@@ -26,9 +28,11 @@ def several_voices(pack: Pack, speech: Speech, segments: Sequence[Segment]) -> P
 
 def among(pack: Pack, segments: Sequence[Segment]) -> Problem | None:
     embeddings = unit_length(pack.scorer.projection.apply(np.concatenate([segment.vectors for segment in segments])))
-    side, excess = clustering.best_split(embeddings)
+    is_first = ~np.triu(embeddings @ embeddings.T > _REPEAT_COSINE, 1).any(axis=0)
+    side, excess = clustering.best_split(embeddings[is_first])
     if excess <= 0:
         return None
+    side = side[np.argmax(embeddings @ embeddings[is_first].T, axis=1)]
     first, second = (_times(segments, is_own) for is_own in (side == side[0], side != side[0]))
     advice = "record one person at a time, or exclude an enrolled speaker"
     return Problem(
