@@ -33,7 +33,7 @@ def rejection_causes(quality: Quality) -> list[str]:
 
 
 def want_of_company(cohort: Cohort) -> list[str]:
-    if cohort.trust == 1:
+    if cohort.company >= ENOUGH_COMPANY:
         return []
     missing = ENOUGH_COMPANY - cohort.company
     return [f"the threshold is strict for want of company, until {missing} more people enroll through this channel"]

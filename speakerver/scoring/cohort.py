@@ -25,14 +25,17 @@ _NEAREST = 4
 _SAME_VOICE_COSINE, _SAME_VOICE_GAP = 0.7, 0.45
 _SAME_CONDITION_DB = 10
 # Even where the store has nobody like this voice, the pack shows how near its strangers come.
-_SHARE_OF_CROWDING = 0.55
+_SHARE_OF_CROWDING, _USUAL_SHARE_OF_CROWDING = 0.55, 0.8
 
 # The bar for one stranger in a hundred, by quantile regression over corpora and channels.
-_TEST_WEIGHT, _STORE_WEIGHT, _FADING, _SHORT_ENROLLMENT, _MARGIN = 0.61, 0.52, 0.48, 0.15, 0.24
-_FEW_MARGIN, _ODD_MARGIN = 0.16, 0.12
-# How the bar moves with the normal quantile of other rates. Strangers' tails are wider than their middle.
-_SPREAD_ABOVE, _SPREAD_BELOW = 0.1, 0.24
+_TEST_WEIGHT, _STORE_WEIGHT, _FADING, _SHORT_TEST, _SHORT_ENROLLMENT, _MARGIN = 0.61, 0.52, 0.48, 0.18, 0.15, 0.32
+_FEW_MARGIN, _ODD_MARGIN = 0.22, 0.12
+# How the bar moves with the normal quantile of other rates. Strangers' tails are wider than their middle, and wider
+# still where the store is closer than the pack expects, as when everyone says the same words.
+_SPREAD_ABOVE, _CLOSENESSES, _SPREADS_BELOW = 0.1, (0.15, 0.35), (0.22, 0.36)
 _FITTED_FAR, _LEAST_MEASURED_FAR, _PER_E_FOLD = 0.01, 0.001, 0.07
+# A voiceprint whose nearest neighbours lie this far under the store's level came some other way than they did.
+_APARTNESSES = (0.1, 0.2)
 
 
 @dataclass(frozen=True)
@@ -46,6 +49,8 @@ class Cohort:
     """How many of them share its condition."""
     level: float
     """How similar their nearest strangers are to the more crowded of them."""
+    apartness: float = 0.0
+    """How much less similar its own nearest strangers are to it."""
 
     @classmethod
     def of(cls, enrolled: Profiles, neighbours: Profiles, crowding_weight: float) -> "Cohort":
@@ -62,21 +67,18 @@ class Cohort:
         company = int(np.sum(np.abs(members["clarity_db"] - enrolled["clarity_db"]) < _SAME_CONDITION_DB))
         if company < LEAST_COMPANY:
             return cls(enrolled, members, crowding_weight, company, 0.0)
-        levels = np.sort(_nearest_means(similarities[is_kept][:, is_kept]))[::-1]
-        upper_quartile = float(np.interp(company / 4, np.arange(len(levels)), levels))
-        return cls(enrolled, members, crowding_weight, company, upper_quartile)
+        levels = _nearest_means(similarities[is_kept][:, is_kept])
+        upper_quartile = float(np.interp(company / 4, np.arange(len(levels)), np.sort(levels)[::-1]))
+        return cls(enrolled, members, crowding_weight, company, upper_quartile, upper_quartile - float(levels[0]))
 
     @property
     def trust(self) -> float:
         """From 0, where only the pack can tell, to 1, where the cohort alone sets the threshold."""
-        return min(max((self.company - LEAST_COMPANY + 1) / (ENOUGH_COMPANY - LEAST_COMPANY + 1), 0), 1)
+        by_number = np.interp(self.company, (LEAST_COMPANY - 1, ENOUGH_COMPANY), (0, 1))
+        return float(by_number * np.interp(self.apartness, _APARTNESSES, (1, 0)))
 
     def bars(self, tests: Profiles, far: float) -> Floats:
         """Return the similarity that a share `far` of strangers reaches, for each test."""
-        weights = _TEST_WEIGHT, _STORE_WEIGHT, -_FADING, _SHORT_ENROLLMENT, _FEW_MARGIN
-        return np.asarray(self.terms(tests) @ weights + _ODD_MARGIN * self.enrolled["oddness"] + _margin(far))
-
-    def terms(self, tests: Profiles) -> Floats:
         cosines = tests["embedding"] @ self.members["embedding"].T
         similarities = _similarities(cosines, tests, self.members, self.crowding_weight)
         # A neighbour this near is the test's own voice, enrolled under another name.
@@ -86,10 +88,17 @@ class Cohort:
         by_test, by_store = np.maximum(_nearest_means(strangers), floor), np.maximum(self.level, floor)
         fewness = max(0.0, math.log(FULL_COMPANY / self.company))
         # Voiceprints hold more speech than a short test, in which a likeness fades.
-        fading = by_store * shortness(tests["seconds"])
-        return np.column_stack(
-            np.broadcast_arrays(by_test, by_store, fading, shortness(self.enrolled["seconds"]), fewness)
-        )
+        fading = (_FADING * by_store + _SHORT_TEST) * shortness(tests["seconds"])
+        caution = _FEW_MARGIN * fewness + _ODD_MARGIN * self.enrolled["oddness"]
+        caution += _SHORT_ENROLLMENT * shortness(self.enrolled["seconds"])
+        return np.asarray(_TEST_WEIGHT * by_test + _STORE_WEIGHT * by_store - fading + caution + self._margin(far))
+
+    def _margin(self, far: float) -> float:
+        measured = max(far, _LEAST_MEASURED_FAR)
+        deviations = NormalDist().inv_cdf(_FITTED_FAR) - NormalDist().inv_cdf(measured)
+        closeness = self.level - (_USUAL_SHARE_OF_CROWDING - self.crowding_weight) * self.members["crowding"].mean()
+        spread = float(np.interp(closeness, _CLOSENESSES, _SPREADS_BELOW)) if deviations > 0 else _SPREAD_ABOVE
+        return _MARGIN + spread * deviations + _PER_E_FOLD * math.log(measured / far)
 
 
 def other_voices(enrolled: Floats, neighbours: Floats) -> Bools:
@@ -114,10 +123,3 @@ def _are_first_of_their_voice(is_same: Bools) -> Bools:
 def _nearest_means(similarities: Floats) -> Floats:
     nearest = np.sort(similarities, axis=1)[:, -_NEAREST:]
     return np.asarray(nearest.mean(axis=1, where=np.isfinite(nearest)))
-
-
-def _margin(far: float) -> float:
-    measured = max(far, _LEAST_MEASURED_FAR)
-    deviations = NormalDist().inv_cdf(_FITTED_FAR) - NormalDist().inv_cdf(measured)
-    spread = _SPREAD_BELOW if deviations > 0 else _SPREAD_ABOVE
-    return _MARGIN + spread * deviations + _PER_E_FOLD * math.log(measured / far)

@@ -87,7 +87,7 @@ class Scorer:
         """The score rests on the pack and the voiceprint. The threshold follows the cohort, as far as there is one."""
         calibration = self.calibration
         scores, thresholds = calibration.scores(evidence), calibration.thresholds_alone(evidence, far)
-        if cohort and cohort.trust:
+        if cohort and cohort.company >= cohorts.LEAST_COMPANY:
             bars = cohort.bars(tests.profiles, far) + calibration.cohort_surcharge
             in_company = scores + calibration.slope * (bars - calibration.similarities(evidence))
             thresholds = in_company + (1 - cohort.trust) * np.maximum(thresholds - in_company, 0)

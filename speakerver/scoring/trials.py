@@ -37,7 +37,7 @@ class Tried(NamedTuple):
     judgement: Judgement
     evidence: Evidence
     bars: Floats
-    """The similarity that the cohort asks for, or NaN where it is not trusted in full."""
+    """The similarity that the cohort asks for, or NaN where it is too small."""
 
 
 @dataclass(frozen=True)
@@ -97,5 +97,6 @@ def _try(shared: tuple[Scorer, float], claims: Claims) -> tuple[Trained, Judgeme
     load_kernel()
     model, trained = scorer.train(claims.material, claims.rivals)
     cohort, evidence = scorer.cohort(model, claims.neighbours), evidences.gather(model, claims.tests)
-    bars = cohort.bars(claims.tests.profiles, far) if cohort.trust == 1 else np.full(len(claims.tests.frames), np.nan)
+    has_company = cohort.company >= cohorts.ENOUGH_COMPANY
+    bars = cohort.bars(claims.tests.profiles, far) if has_company else np.full(len(claims.tests.frames), np.nan)
     return trained, scorer.weigh(evidence, claims.tests, cohort, far), evidence, bars

@@ -15,7 +15,7 @@ LOOKS = tuple(chain(np.arange(1.0, 4.6, 0.5).tolist(), np.arange(6.0, 2 * MAX_SP
 """In seconds of speech. The later ones are for calls in which an excluded speaker does half of the talking."""
 
 # All looks hear the same voice, so a stranger's many tries are worth about this many separate ones.
-_EFFECTIVE_TRIES = 2.0
+_EFFECTIVE_TRIES = 1.2
 # How far under the threshold, in units of similarity, an owner no longer catches up.
 _HOPELESS_AT_SECONDS, _HOPELESS_SHORTFALLS = (3.0, 12.0), (0.5, 0.2)
 

@@ -18,9 +18,9 @@ from speakerver.util.workers import on_threads
 
 MAX_RECORDINGS = 10_000
 
-# Average linkage compares means over many pairs, which a stranger's luck in one pair cannot reach.
-_JOINING_SCORE = 0.0
-_ABOVE_USUAL = 0.25
+# Groups join a little above even odds or, where a channel makes all voices alike, well above the usual pair.
+# That is capped, since in a folder of one person the usual pair is that person's.
+_ABOVE_EVEN_ODDS, _ABOVE_USUAL = (0.05, 0.25), 0.35
 
 
 def group(pack: Pack, given: Sequence[Recording], reading: Reading, progress: Progress) -> list[int | None]:
@@ -50,7 +50,8 @@ def cluster(pack: Pack, profiles: Profiles) -> Ints:
 
 
 def _bar(pack: Pack, similarities: Floats) -> float:
-    return (_JOINING_SCORE - pack.calibration.bias) / pack.calibration.slope
+    even_odds, sample = -pack.calibration.bias / pack.calibration.slope, similarities[:: 1 + len(similarities) // 500]
+    return float(even_odds + np.clip(np.median(sample) + _ABOVE_USUAL - even_odds, *_ABOVE_EVEN_ODDS))
 
 
 def _profile(pack: Pack, audio: recordings.Audio) -> Profiles | None:

@@ -20,7 +20,7 @@ _ROUNDS = 3
 _PURE_SHARE = 0.8
 _LONGEST_PAUSE_FRAMES = 80
 # A window is shorter than a segment, and so varies more within one voice.
-CONTRAST_SCALE = 0.75
+CONTRAST_SCALE = 0.65
 
 
 @dataclass(frozen=True)
