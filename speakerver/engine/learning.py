@@ -15,7 +15,7 @@ from speakerver.scoring.utterance import Utterance
 from speakerver.scoring.voiceprint import Material, Model, Source
 from speakerver.store.speakers import SpeakerRecord
 
-LEARNING_FAR = 0.003
+LEARNING_FAR = 0.005
 TAKE_OVER_SECONDS = 7.0
 
 _LEAST_SECONDS = 1.0

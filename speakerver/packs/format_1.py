@@ -27,7 +27,7 @@ _STRICTNESS = {
     "test_oddness": 0.35,
 }
 # That network's strangers lie closer together than the cohort's rule expects.
-_COMPACT_SURCHARGE = -0.05
+_COMPACT_SURCHARGE = -0.09
 
 
 def migrated(manifest: dict[str, Any]) -> dict[str, Any]:

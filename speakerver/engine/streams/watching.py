@@ -17,7 +17,7 @@ _SEGMENT_SECONDS = 1.2
 _RECENT_SEGMENTS, _KNOWN_SEGMENTS = 4, 20
 # The recent speech must be a stranger's by both the voiceprint and the call so far: an hour has many looks.
 _STRANGER_FAR = 0.05
-_MOST_LIKE_THE_CALL = 0.0
+_MOST_LIKE_THE_CALL = -0.1
 
 
 class Watch:
