@@ -20,7 +20,9 @@ from speakerver.packs.quantising import with_quantised_encoder
 from speakerver.util import files
 
 
-@pytest.mark.parametrize(("suite", "most_eer"), [("read", 0.079), ("rough", 0.115), ("word", 0.026), ("phrase", 0.023), ("tongues", 0.036)])
+@pytest.mark.parametrize(
+    ("suite", "most_eer"), [("read", 0.079), ("rough", 0.115), ("word", 0.026), ("phrase", 0.023), ("tongues", 0.036)]
+)
 def test_the_default_keeps_its_error_rates_by_the_independent_scorer(cli, shared, tmp_path, suite, most_eer):
     lists = shared / "speech" / "suites" / suite
     arguments = ["--trials", lists / "trials.txt", "--enroll", lists / "enroll.txt", "--scores", tmp_path / "scores"]

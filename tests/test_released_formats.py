@@ -30,7 +30,7 @@ def test_a_released_store_scores_the_same_and_can_be_extended(folder, kind, tmp_
     verifier = Verifier(shutil.copy(folder / f"{kind}.db", tmp_path))
     assert results(verifier) == pytest.approx(json.loads((folder / "expected.json").read_text())[kind], abs=2e-3)
     assert not verifier.enroll("alice", clip("alice", 1), add=True).recordings[0].used
-    verifier.enroll("alice", clip("alice", 4), add=True)
+    verifier.enroll("alice", clip("bob", 4), add=True, same_person=True)
     assert [(speaker.name, speaker.recordings) for speaker in verifier.list()] == [("alice", 4)]
 
 

@@ -12,6 +12,7 @@ from scripts.measurements.readers import Call, Reader, assemble_call, read_reade
 from scripts.measurements.stores import Claims, store_of
 from scripts.tables import print_table, share
 from speakerver import Turn
+from speakerver.engine import comparison
 from speakerver.engine.voices import grouping
 from speakerver.scoring.calibration import DEFAULT_FAR
 from speakerver.scoring.voiceprint import Material
@@ -119,7 +120,7 @@ def _compared(condition: Condition) -> str:
         return "no scores"
     tests = scorer.tests(*filter(None, (clips[model].utterance for model in enrolled)))
     trained = (scorer.train(Material.of([utterance]))[0] for utterance in enrolled.values())
-    margins = np.array([scorer.judge(model, tests, None, DEFAULT_FAR).margins for model in trained])
+    margins = np.array([comparison.one_way(condition.pack, model, tests, DEFAULT_FAR).margins for model in trained])
     is_tried = np.zeros(
         (len(trials.model_names), condition.model_speakers.max() + condition.test_speakers.max() + 2), bool
     )

@@ -12,8 +12,9 @@ from speakerver.errors import AudioError
 from speakerver.packs.pack import Pack
 from speakerver.results import Verification
 from speakerver.scoring.calibration import check_far
+from speakerver.scoring.evidence import Tests, shortness
 from speakerver.scoring.scorer import Judgement
-from speakerver.scoring.voiceprint import Material
+from speakerver.scoring.voiceprint import Material, Model
 from speakerver.util.arrays import Floats
 
 _WORDING = ("the two voices match", "the two voices do not match")
@@ -46,4 +47,11 @@ def _tried(pack: Pack, enrolled: Intake, test: Intake, far: float) -> Judgement:
     utterance = for_enrollment(pack, enrolled).utterance
     assert utterance and test.utterance
     model, _ = pack.scorer.train(Material.of([utterance]))
-    return pack.scorer.judge(model, pack.scorer.tests(test.utterance), None, far)
+    return one_way(pack, model, pack.scorer.tests(test.utterance), far)
+
+
+def one_way(pack: Pack, model: Model, tests: Tests, far: float) -> Judgement:
+    """The calibration's enrollments are long. Here a likeness fades on both sides as it does in a short test."""
+    scores, thresholds = pack.scorer.judge(model, tests, None, far)
+    fading = pack.calibration.strictness.get("test_shortness", 0) * shortness(model.profile["seconds"])
+    return Judgement(scores, thresholds + fading)

@@ -35,6 +35,8 @@ _NOVELTY_SPAN = 0.8
 _ODDNESS_WEIGHT = 0.35
 # Crowding counts from where a channel has drawn voices closer together than most recordings lie.
 _USUAL_CROWDING_SHARE = 0.9
+# In similarity. Few speakers measure only the middle of the strangers, whose slope would shut every owner out.
+_STEEPEST_TAIL = 0.13
 _MOST_FAR_IN_COMPANY = 1.5 * DEFAULT_FAR
 
 
@@ -89,6 +91,7 @@ def fit(observed: Observations, options: FitOptions) -> Calibration:
         thresholds=(slope * bars + bias).tolist(),
         strictness={name: slope * weight for name, weight in strictness.items()},
         ranges=ranges,
+        steepest_tail=slope * _STEEPEST_TAIL,
         cohort_surcharge=_surcharge(strangers.shortfalls[strangers.is_as_recorded]),
     )
 

@@ -38,6 +38,8 @@ class Calibration:
     """Bounds on measures, so that odd audio cannot push a score or a threshold far."""
     cohort_surcharge: float = 0.0
     """Added to the similarity that the store's cohort asks for, by what this front end's strangers need."""
+    steepest_tail: float | None = None
+    """The most that the threshold rises as a rate below `fars` falls e-fold."""
 
     def similarities(self, evidence: Evidence) -> Floats:
         return self._sum(similarity_weights(self.crowding_weight), evidence)
@@ -59,7 +61,8 @@ class Calibration:
             return float(np.interp(rarity, rarities, self.thresholds))
         # Impostors' scores thin out ever faster, so the average slope so far overshoots. For a true likelihood ratio
         # the rate falls at least e-fold per unit, hence a slope of one at the least.
-        slope = max(1.0, (self.thresholds[-1] - self.thresholds[0]) / (rarities[-1] - rarities[0]))
+        so_far = (self.thresholds[-1] - self.thresholds[0]) / (rarities[-1] - rarities[0])
+        slope = max(1.0, min(so_far, self.steepest_tail or math.inf))
         return self.thresholds[-1] + float(slope * (rarity - rarities[-1]))
 
     def is_extrapolated(self, far: float) -> bool:

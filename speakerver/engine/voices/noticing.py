@@ -13,7 +13,7 @@ from speakerver.util.arrays import Bools, unit_length
 
 _MOST_TURNS_NAMED = 6
 # The same words, said or played again, are so alike that they would seem a voice of their own.
-_REPEAT_COSINE = 0.78
+_REPEAT_COSINE = 0.75
 
 
 def several_voices(pack: Pack, speech: Speech, segments: Sequence[Segment]) -> Problem | None:

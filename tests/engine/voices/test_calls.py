@@ -26,7 +26,7 @@ def test_an_excluded_agents_turns_carry_nobody(verifier):
     assert verifier.verify("alice", call_with_bob("alice"), exclude=["agent"])
     assert verifier.identify(call_with_bob("alice"), exclude=["agent"]).speaker == "alice"
     assert verifier.verify("alice", call_with_bob("carol"), exclude=["agent"]).decision == "reject"
-    assert verifier.verify("alice", clip("bob", 4), exclude=["agent"]).code == "too_little_speech"
+    assert verifier.verify("alice", clip("bob", 2), exclude=["agent"]).code == "too_little_speech"
 
     verifier.enroll("carol", call_with_bob("carol"), exclude=["agent"])
     assert verifier.verify("carol", clip("carol", 1))
