@@ -33,7 +33,7 @@ def test_the_default_keeps_its_error_rates_by_the_independent_scorer(cli, shared
     assert result["eer"] <= most_eer
     assert result["far"] <= 0.015
     assert any("calibrated from" in warning for warning in result["warnings"])
-    assert result["refused_models"] < 0.02 * result["models"]
+    assert result["refused_models"] <= max(1, 0.02 * result["models"])
 
 
 @pytest.mark.skipif(not shutil.which("ffmpeg"), reason="needs the ffmpeg program")

@@ -123,7 +123,7 @@ def test_a_taken_name_asks_first_and_each_remedy_has_a_control(page, enrolled):
     press(page, "Go on")
     press(page, "Use channel 2")
     expect(page.locator("#speakers")).to_contain_text("bob")
-    assert [enrolled.identify(clip(voice, 4)).speaker for voice in ("carol", "bob")] == ["alice", "bob"]
+    assert [enrolled.identify(clip(voice, 2)).speaker for voice in ("carol", "bob")] == ["alice", "bob"]
 
 
 @pytest.mark.parametrize("way", ["pasted link", "opened link"])
