@@ -36,7 +36,7 @@ from speakerver.util.progress import Progress
 from speakerver.util.workers import ALL_CORES
 
 # The suites have real short trials, and so many conditions that the very worst is partly chance.
-FIT = calibrating.FitOptions(TUNINGS["compact"].crowding_weight, least_shortness_weight=-0.4, tolerance=2)
+FIT = calibrating.FitOptions(TUNINGS["compact"].crowding_weight, least_shortness_weight=-0.4, tolerance=1.5)
 # Mozilla asks that nobody try to find out who Common Voice's speakers are, so no embedding of one is shipped.
 _ANONYMOUS = "cv-"
 _SPEAKERS = 2000

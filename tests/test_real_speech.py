@@ -45,6 +45,14 @@ def test_the_false_accept_rate_holds_with_one_real_channel_on_both_sides(shared,
     assert max(rates.ten, rates.twenty, rates.identified_among_12, rates.identified_among_40) <= 0.015
 
 
+@pytest.mark.skipif(not shutil.which("ffmpeg"), reason="needs the ffmpeg program")
+def test_a_majority_of_other_speakers_does_not_loosen_the_threshold_of_a_few(shared, tmp_path, monkeypatch):
+    monkeypatch.setattr(conditions, "CACHE", tmp_path)
+    few = conditions.load_condition(files.BUNDLED_PACK, "phrase", "room")
+    majority = conditions.load_condition(files.BUNDLED_PACK, "tongues", None)
+    assert false_accepts.rate_beside(few, 3, false_accepts.drawn_from(majority)) <= 0.035
+
+
 def test_every_awkward_input_gives_its_expected_result(shared, tmp_path):
     inputs, verifier = shared / "speech" / "inputs", Verifier(tmp_path / "voices.db")
     verifier.enroll("someone", sorted(inputs.glob("enroll-*.flac")))

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
@@ -104,38 +105,46 @@ def _strangers_identified(condition: Condition, size: int, models: int, rng: Gen
     return float(np.concatenate(matches).mean())
 
 
+def rate_beside(condition: Condition, size: int, others: Callable[[list[int]], list[Material]]) -> float:
+    """Return the false accepts on `size` people, in a store that holds others too."""
+    stores = _stores(condition, size, MODELS // 2, np.random.default_rng(0))
+    return _worst_rate(condition, _joined([condition.decide(store, others=others(store)) for store in stores]))
+
+
+def drawn_from(condition: Condition, size: int = 25) -> Callable[[list[int]], list[Material]]:
+    rng = np.random.default_rng(0)
+    return lambda _: condition.materials_of(condition.draw_stores(size, rng)[0])
+
+
 def _odd_stores(path: Path) -> list[list[str]]:
     wide, telephone, room = (load_condition(path, "read", channel) for channel in (None, "g711", "room"))
+    phrase, phrase_room, phrase_gsm = (load_condition(path, "phrase", channel) for channel in (None, "room", "gsm"))
+    word, tongues = (load_condition(path, suite, None) for suite in ("word", "tongues"))
     rng = np.random.default_rng(0)
 
-    def rate(condition: Condition, size: int, others: Callable[[list[int]], list[Material]] = lambda _: []) -> str:
-        stores = _stores(condition, size, MODELS // 2, rng)
-        decided = _joined([condition.decide(store, others=others(store)) for store in stores])
-        return f"{100 * _worst_rate(condition, decided):.2f}"
-
-    def other_readers(condition: Condition, store: list[int]) -> list[Material]:
+    def ten_other_readers(condition: Condition, store: list[int]) -> list[Material]:
         everyone = [model for (model,) in condition.draw_stores(1, rng)]
         taken = condition.model_speakers[store]
-        return condition.materials_of([model for model in everyone if condition.model_speakers[model] not in taken])
+        return condition.materials_of([m for m in everyone if condition.model_speakers[m] not in taken][:10])
 
     def aliases(store: list[int]) -> list[Material]:
         own = np.flatnonzero(telephone.test_speakers == telephone.model_speakers[store[0]])
         clips = (telephone.extracted[telephone.protocol.trials.test_names[test]] for test in own)
         return [Material.of([clip.utterance]) for clip in clips if clip.utterance]
 
-    def junk(suite: str, channel: str | None) -> list[Material]:
-        condition = load_condition(path, suite, channel)
-        return condition.materials_of(condition.draw_stores(25, rng)[0])
-
     wild = EnrollmentOptions.of(rule="bp", learning_rate=50)
     wildly_trained = replace(wide, materials=[m and replace(m, options=wild) for m in wide.materials])
-    return [
-        ["Ten on G.711, beside ten in wide band", rate(telephone, 10, lambda store: other_readers(wide, store)[:10])],
-        ["Ten in wide band, beside ten on G.711", rate(wide, 10, lambda store: other_readers(telephone, store)[:10])],
-        ["Ten on G.711, one under many names", rate(telephone, 10, aliases)],
-        ["Ten on G.711, beside 25 of `phrase` on GSM", rate(telephone, 10, lambda _: junk("phrase", "gsm"))],
-        ["Ten in a room, beside 25 of `word`", rate(room, 10, lambda _: junk("word", None))],
-        ["Two on G.711, beside 25 of `phrase` on GSM", rate(telephone, 2, lambda _: junk("phrase", "gsm"))],
-        ["Two in a room, beside 25 of `word`", rate(room, 2, lambda _: junk("word", None))],
-        ["Ten, trained by `bp` at a learning rate of 50", rate(wildly_trained, 10)],
-    ]
+    rates = {
+        "Ten on G.711, beside ten in wide band": rate_beside(telephone, 10, partial(ten_other_readers, wide)),
+        "Ten in wide band, beside ten on G.711": rate_beside(wide, 10, partial(ten_other_readers, telephone)),
+        "Ten on G.711, one under many names": rate_beside(telephone, 10, aliases),
+        "Ten, trained by `bp` at a learning rate of 50": rate_beside(wildly_trained, 10, lambda _: []),
+        "Ten on G.711, beside 25 of `phrase` on GSM": rate_beside(telephone, 10, drawn_from(phrase_gsm)),
+        "Ten in a room, beside 25 of `word`": rate_beside(room, 10, drawn_from(word)),
+        "Two on G.711, beside 25 of `phrase` on GSM": rate_beside(telephone, 2, drawn_from(phrase_gsm)),
+        "Two in a room, beside 25 of `word`": rate_beside(room, 2, drawn_from(word)),
+        "Three of `phrase` in a room, beside 25 of `read`": rate_beside(phrase_room, 3, drawn_from(wide)),
+        "Three of `phrase`, beside 25 of `word`": rate_beside(phrase, 3, drawn_from(word)),
+        "Three of `phrase` in a room, beside 25 of `tongues`": rate_beside(phrase_room, 3, drawn_from(tongues)),
+    }
+    return [[name, f"{100 * rate:.2f}"] for name, rate in rates.items()]

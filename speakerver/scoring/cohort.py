@@ -30,12 +30,18 @@ _SHARE_OF_CROWDING, _USUAL_SHARE_OF_CROWDING = 0.55, 0.8
 # The bar for one stranger in a hundred, by quantile regression over corpora and channels.
 _TEST_WEIGHT, _STORE_WEIGHT, _FADING, _SHORT_TEST, _SHORT_ENROLLMENT, _MARGIN = 0.61, 0.52, 0.48, 0.18, 0.15, 0.32
 _FEW_MARGIN, _ODD_MARGIN = 0.22, 0.12
+# Strangers are less alike across bands than within one.
+_OTHER_BAND_RELIEF = 0.05
+# A voice that is far newer to the pack than its neighbours are belongs to a minority, whose strangers they do not show.
+_USUAL_EXCESS_NOVELTY, _NOVELTY_MARGIN = 0.25, 0.5
 # How the bar moves with the normal quantile of other rates. Strangers' tails are wider than their middle, and wider
 # still where the store is closer than the pack expects, as when everyone says the same words.
 _SPREAD_ABOVE, _CLOSENESSES, _SPREADS_BELOW = 0.1, (0.15, 0.35), (0.22, 0.36)
 _FITTED_FAR, _LEAST_MEASURED_FAR, _PER_E_FOLD = 0.01, 0.001, 0.07
 # A voiceprint whose nearest neighbours lie this far under the store's level came some other way than they did.
 _APARTNESSES = (0.1, 0.2)
+# So did one whose amount of speech lies this many deviations from theirs, such as a pass phrase among free sentences.
+_LENGTH_DEVIATIONS, _LEAST_SHORTNESS_DEVIATION = (1.5, 3.0), 0.027
 
 
 @dataclass(frozen=True)
@@ -51,6 +57,8 @@ class Cohort:
     """How similar their nearest strangers are to the more crowded of them."""
     apartness: float = 0.0
     """How much less similar its own nearest strangers are to it."""
+    length_deviations: float = 0.0
+    """How far its amount of speech lies from theirs."""
 
     @classmethod
     def of(cls, enrolled: Profiles, neighbours: Profiles, crowding_weight: float) -> "Cohort":
@@ -69,13 +77,16 @@ class Cohort:
             return cls(enrolled, members, crowding_weight, company, 0.0)
         levels = _nearest_means(similarities[is_kept][:, is_kept])
         upper_quartile = float(np.interp(company / 4, np.arange(len(levels)), np.sort(levels)[::-1]))
-        return cls(enrolled, members, crowding_weight, company, upper_quartile, upper_quartile - float(levels[0]))
+        unlikeness = upper_quartile - float(levels[0]), _length_deviations(enrolled, members)
+        return cls(enrolled, members, crowding_weight, company, upper_quartile, *unlikeness)
 
     @property
     def trust(self) -> float:
         """From 0, where only the pack can tell, to 1, where the cohort alone sets the threshold."""
         by_number = np.interp(self.company, (LEAST_COMPANY - 1, ENOUGH_COMPANY), (0, 1))
-        return float(by_number * np.interp(self.apartness, _APARTNESSES, (1, 0)))
+        by_voice = np.interp(self.apartness, _APARTNESSES, (1, 0))
+        by_length = np.interp(self.length_deviations, _LENGTH_DEVIATIONS, (1, 0))
+        return float(by_number * by_voice * by_length)
 
     def bars(self, tests: Profiles, far: float) -> Floats:
         """Return the similarity that a share `far` of strangers reaches, for each test."""
@@ -86,12 +97,23 @@ class Cohort:
         strangers = np.where(similarities > self.level + _SAME_VOICE_GAP, lowest, similarities)
         floor = (_SHARE_OF_CROWDING - self.crowding_weight) * (self.enrolled["crowding"] + tests["crowding"]) / 2
         by_test, by_store = np.maximum(_nearest_means(strangers), floor), np.maximum(self.level, floor)
-        fewness = max(0.0, math.log(FULL_COMPANY / self.company))
         # Voiceprints hold more speech than a short test, in which a likeness fades.
         fading = (_FADING * by_store + _SHORT_TEST) * shortness(tests["seconds"])
-        caution = _FEW_MARGIN * fewness + _ODD_MARGIN * self.enrolled["oddness"]
-        caution += _SHORT_ENROLLMENT * shortness(self.enrolled["seconds"])
-        return np.asarray(_TEST_WEIGHT * by_test + _STORE_WEIGHT * by_store - fading + caution + self._margin(far))
+        fading += _OTHER_BAND_RELIEF * np.abs(self.enrolled["narrowness"] - tests["narrowness"])
+        margin = self._caution() + self._margin(far)
+        return np.asarray(_TEST_WEIGHT * by_test + _STORE_WEIGHT * by_store - fading + margin)
+
+    def _caution(self) -> Floats:
+        """Return what the bar gains where the neighbours say less about this voiceprint's strangers."""
+        enrolled = self.enrolled
+        fewness = max(0.0, math.log(FULL_COMPANY / self.company))
+        excess_novelty = enrolled["novelty"] - np.median(self.members["novelty"]) - _USUAL_EXCESS_NOVELTY
+        return np.asarray(
+            _FEW_MARGIN * fewness
+            + _ODD_MARGIN * enrolled["oddness"]
+            + _SHORT_ENROLLMENT * shortness(enrolled["seconds"])
+            + _NOVELTY_MARGIN * excess_novelty.clip(min=0)
+        )
 
     def _margin(self, far: float) -> float:
         measured = max(far, _LEAST_MEASURED_FAR)
@@ -114,6 +136,11 @@ def window(before: int, after: int) -> tuple[int, int]:
 
 def _similarities(cosines: Floats, rows: Profiles, columns: Profiles, crowding_weight: float) -> Floats:
     return fisher_z(cosines) - crowding_weight * (rows["crowding"][:, None] + columns["crowding"]) / 2
+
+
+def _length_deviations(enrolled: Profiles, members: Profiles) -> float:
+    own, theirs = shortness(enrolled["seconds"])[0], shortness(members["seconds"])
+    return float(abs(own - np.median(theirs)) / max(theirs.std(), _LEAST_SHORTNESS_DEVIATION))
 
 
 def _are_first_of_their_voice(is_same: Bools) -> Bools:
