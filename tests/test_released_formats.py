@@ -3,12 +3,14 @@
 import json
 import shutil
 
+import numpy as np
 import pytest
 
 from speakerver import Verifier
+from speakerver.audio.augmentation import in_room
 from speakerver.packs import archive
 from speakerver.store.schema import FORMAT_VERSION
-from tests.sounds import ROOT, VOICES, clip
+from tests.sounds import RATE, ROOT, VOICES, clip, samples
 
 RELEASED = ROOT / "tests" / "released"
 FORMATS = sorted(path for path in RELEASED.iterdir() if path.is_dir())
@@ -42,3 +44,10 @@ def test_a_released_pack_serves_its_store_and_a_new_one(folder, tmp_path):
     new.enroll("alice", [clip("alice", number) for number in (1, 2, 3)])
     assert results(old) == pytest.approx(expected, abs=2e-3)
     assert results(new) == pytest.approx(expected, abs=0.5)
+
+
+def test_a_pack_of_format_1_is_stricter_in_a_room_which_its_calibration_never_met(tmp_path):
+    verifier = Verifier(shutil.copy(RELEASED / "store-1-pack-1" / "compact.db", tmp_path))
+    *enrollment, test = ((in_room(samples("bob", number), np.random.default_rng(0)), RATE) for number in (1, 2, 3, 4))
+    verifier.enroll("bob", enrollment, same_person=True)
+    assert verifier.verify("bob", test).threshold > results(verifier)["threshold"] + 1

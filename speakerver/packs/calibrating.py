@@ -28,6 +28,7 @@ _STRICTNESS_BOUNDS = {
     "test_shortness": (-0.4, 0.0),
     "enrolled_narrowness*test_narrowness": (0.0, 0.4),
     "band_mismatch": (-0.3, 0.0),
+    "noise_mismatch": (-0.3, 0.0),
     "crowding": (0.0, 4.0),
 }
 _NOVELTY_SPAN = 0.8

@@ -23,7 +23,8 @@ _USUAL_DEVIATION, _COSINE_PER_SIMILARITY, _LEAST_SLOPE = 0.05, 0.75, 8.0
 # These calibrations never met one real channel on both sides. In units of similarity:
 _STRICTNESS = {
     "enrolled_narrowness*test_narrowness": 0.25,
-    "enrolled_noisiness*test_noisiness": 0.2,
+    "enrolled_dullness": 0.22,
+    "test_fullness": 0.07,
     "test_oddness": 0.35,
 }
 # That network's strangers lie closer together than the cohort's rule expects.

@@ -10,7 +10,7 @@ from statistics import NormalDist
 
 import numpy as np
 
-from speakerver.scoring.evidence import fisher_z, shortness
+from speakerver.scoring.evidence import fisher_z, mismatches, shortness
 from speakerver.scoring.profiles import Profiles
 from speakerver.util.arrays import Bools, Floats
 
@@ -29,9 +29,7 @@ _SHARE_OF_CROWDING, _USUAL_SHARE_OF_CROWDING = 0.55, 0.8
 
 # The bar for one stranger in a hundred, by quantile regression over corpora and channels.
 _TEST_WEIGHT, _STORE_WEIGHT, _FADING, _SHORT_TEST, _SHORT_ENROLLMENT, _MARGIN = 0.61, 0.52, 0.48, 0.18, 0.15, 0.32
-_FEW_MARGIN, _ODD_MARGIN = 0.22, 0.12
-# Strangers are less alike across bands than within one.
-_OTHER_BAND_RELIEF = 0.05
+_FEW_MARGIN, _ODD_MARGIN, _MISMATCH_RELIEF = 0.22, 0.12, 0.05
 # A voice that is far newer to the pack than its neighbours are belongs to a minority, whose strangers they do not show.
 _USUAL_EXCESS_NOVELTY, _NOVELTY_MARGIN = 0.25, 0.5
 # How the bar moves with the normal quantile of other rates. Strangers' tails are wider than their middle, and wider
@@ -99,7 +97,7 @@ class Cohort:
         by_test, by_store = np.maximum(_nearest_means(strangers), floor), np.maximum(self.level, floor)
         # Voiceprints hold more speech than a short test, in which a likeness fades.
         fading = (_FADING * by_store + _SHORT_TEST) * shortness(tests["seconds"])
-        fading += _OTHER_BAND_RELIEF * np.abs(self.enrolled["narrowness"] - tests["narrowness"])
+        fading += _MISMATCH_RELIEF * sum(mismatches(self.enrolled, tests).values())
         margin = self._caution() + self._margin(far)
         return np.asarray(_TEST_WEIGHT * by_test + _STORE_WEIGHT * by_store - fading + margin)
 

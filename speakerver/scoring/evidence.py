@@ -53,9 +53,17 @@ def gather(model: Model, tests: Tests) -> Evidence:
         "mlp_vote": mlp.clip(*_VOTE_RANGE),
         "novelty": np.minimum(enrolled["novelty"], test["novelty"]),
         "crowding": (enrolled["crowding"] + test["crowding"]) / 2,
-        "band_mismatch": np.abs(enrolled["narrowness"] - test["narrowness"]),
+        **mismatches(enrolled, test),
         **{f"enrolled_{name}": values.repeat(len(test)) for name, values in _quality_measures(enrolled).items()},
         **{f"test_{name}": values for name, values in _quality_measures(test).items()},
+    }
+
+
+def mismatches(enrolled: Profiles, test: Profiles) -> Evidence:
+    """Strangers are less alike across two conditions than within one."""
+    return {
+        "band_mismatch": np.abs(enrolled["narrowness"] - test["narrowness"]),
+        "noise_mismatch": np.abs(_noisiness(enrolled) - _noisiness(test)),
     }
 
 
@@ -69,11 +77,17 @@ def shortness(seconds: Floats) -> Floats:
     return np.log(FULL_SECONDS / seconds.clip(_LEAST_SECONDS, FULL_SECONDS)) / math.log(FULL_SECONDS / _LEAST_SECONDS)
 
 
+def _noisiness(side: Profiles) -> Floats:
+    return ((30 - side["clarity_db"]) / 18).clip(0, 1)
+
+
 def _quality_measures(side: Profiles) -> Evidence:
     return {
         "shortness": shortness(side["seconds"]),
+        "fullness": (2 * side["seconds"] / FULL_SECONDS - 1).clip(0, 1),
         "narrowness": side["narrowness"],
-        "noisiness": ((30 - side["clarity_db"]) / 18).clip(0, 1),
+        "noisiness": _noisiness(side),
+        "dullness": ((37.5 - side["clarity_db"]) / 4).clip(0, 1),  # an echo is enough for this
         "oddness": side["oddness"],
         "magnitude": side["magnitude"],
         "crowding": side["crowding"],
