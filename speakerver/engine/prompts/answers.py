@@ -17,7 +17,8 @@ _USUAL_MISTAKE = 0.4
 _DOUBT_AT_MISFITS, _DOUBT_AT_NOISES, _MOST_DOUBTS = (0.95, 1.3), (0.1, 0.25), (0.4, 1.2)
 _MOST_MISFIT, _MOST_FILLER, _PLAIN_DOUBT = 1.4, 0.22, 3.0
 # How much a close or a poor fit of the speaker's own digits says about the voice, in units of similarity.
-_MISFITS, _VOICE_EVIDENCE = (1.05, 1.3), (0.28, -0.1)
+# A fit that is too close may have been made from the store's own spectra, and says nothing.
+_MISFITS, _VOICE_EVIDENCE = (0.55, 0.75, 1.05, 1.3), (0.0, 0.28, 0.28, -0.1)
 
 
 @dataclass(frozen=True)
