@@ -37,6 +37,7 @@ def every_interface(folder: Path, audio: Recordings) -> None:
     pair, find = [audio.short, audio.enroll[0]], "speakers/someone/find"
     features = {
         "`compare`, 3 s and 5 s": _Feature(partial(verifier.compare, pair[0], pair[1]), "compare", ["compare"], pair),
+        "`identify`, 3 s": _Feature(partial(verifier.identify, audio.short), "identify", ["identify"], [audio.short]),
         "`embed`, 3 s": _Feature(partial(verifier.embed, audio.short), "embed", ["embed", "--json"], [audio.short]),
         f"`group`, {len(clips)} clips": _Feature(partial(verifier.group, clips), "group", ["group"], clips, 1),
     }
@@ -52,7 +53,7 @@ def every_interface(folder: Path, audio: Recordings) -> None:
             [
                 name,
                 f"{milliseconds(feature.call, feature.repeats):,.0f}",
-                f"{milliseconds(partial(send, client, 'POST', feature.route, feature.paths), feature.repeats):,.0f}",
+                f"{milliseconds(partial(send, client, 'POST', feature.route, *feature.paths), feature.repeats):,.0f}",
                 run_process([*SPEAKERVER, *feature.command, *feature.paths, "--store", store]),
             ]
             for name, feature in features.items()

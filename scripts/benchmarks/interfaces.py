@@ -2,13 +2,15 @@
 
 import importlib.util
 import sys
+from collections.abc import Callable
+from contextlib import ExitStack
 from functools import partial
 from pathlib import Path
 
 import httpx
 
 from scripts.benchmarks import inputs, peers
-from scripts.benchmarks.timing import SPEAKERVER, milliseconds, run_process, serving
+from scripts.benchmarks.timing import SPEAKERVER, call_by_turns, milliseconds, run_by_turns, run_process, serving
 from scripts.suites import CAMPPLUS, SPEECH
 from scripts.tables import print_table
 from speakerver import Verifier
@@ -40,73 +42,48 @@ def build_packs(folder: Path, *, large: bool) -> dict[str, Path]:
 
 
 def commands(folder: Path, packs: dict[str, Path], audio: inputs.Recordings) -> None:
-    rows = []
+    enroll: list[list[object]] = []
+    verify: list[list[object]] = []
     for name, pack in packs.items():
         store = ["--store", folder / f"{name}.db"]
-        enroll = [*SPEAKERVER, "enroll", "--replace", *store, "someone"]
-        verify = [*SPEAKERVER, "verify", *store, "someone"]
-        first = run_process(
-            [*enroll, *audio.enroll, "--background", pack], NUMBA_CACHE_DIR=str(folder / f"{name}-kernel")
-        )
-        cases = [([*enroll, *audio.enroll], 11), ([*verify, audio.short], 11), ([*verify, audio.long], 1)]
-        cases.append(([*SPEAKERVER, "identify", *store, audio.short], 5))
-        rows.append(
-            [name, f"{first.seconds:.2f} s", *(run_process(command, repeats=repeats) for command, repeats in cases)]
-        )
+        enroll.append([*SPEAKERVER, "enroll", "--replace", *store, "someone", *audio.enroll])
+        verify.append([*SPEAKERVER, "verify", *store, "someone"])
+        run_process([*enroll[-1], "--background", pack])
     for name, encoder in PEERS.items():
-        script, vector = [sys.executable, peers.__file__, encoder], folder / "peer.npy"
-        first = run_process([*script, "enroll", vector, *audio.enroll], NUMBA_CACHE_DIR=str(folder / f"{name}-kernel"))
-        cases = [
-            (["enroll", vector, *audio.enroll], 11),
-            (["verify", vector, audio.short], 11),
-            (["verify", vector, audio.long], 1),
-        ]
-        rows.append(
-            [
-                name,
-                f"{first.seconds:.2f} s",
-                *(run_process([*script, *case], repeats=repeats) for case, repeats in cases),
-                "",
-            ]
-        )
-    header = ["", "First enroll", "Enroll 15 s", "Verify 3 s", "Verify 10 min", "Identify 3 s"]
-    print_table("Command line, from start to exit, with peak memory", header, rows)
+        script, vector = [sys.executable, peers.__file__, encoder], folder / f"{name}.npy"
+        enroll.append([*script, "enroll", vector, *audio.enroll])
+        verify.append([*script, "verify", vector])
+    columns = {
+        "Enroll 15 s": run_by_turns(enroll, 11),
+        "Verify 3 s": run_by_turns([[*command, audio.short] for command in verify], 11),
+        "Verify 10 min": run_by_turns([[*command, audio.long] for command in verify], 1),
+    }
+    rows = [list(row) for row in zip([*packs, *PEERS], *columns.values(), strict=True)]
+    print_table("Command line, from start to exit, with peak memory", ["", *columns], rows)
 
 
 def warm_calls(folder: Path, packs: dict[str, Path], audio: inputs.Recordings) -> None:
-    rows = []
-    for name, pack in packs.items():
-        verifier = Verifier(folder / f"{name}.db", background=pack)
-        in_python = [
-            milliseconds(partial(verifier.enroll, "someone", audio.enroll, replace=True), 9),
-            milliseconds(partial(verifier.verify, "someone", audio.short), 51),
-            milliseconds(partial(verifier.verify, "someone", audio.long), 1),
-            milliseconds(partial(verifier.identify, audio.short), 21),
-        ]
-        with serving(folder / f"{name}.db") as (client, _):
-            over_http = [
-                milliseconds(partial(send, client, "PUT", "speakers/someone?replace=true", audio.enroll), 9),
-                milliseconds(partial(send, client, "POST", "speakers/someone/verify?far=0.5", [audio.short]), 51),
-                milliseconds(partial(send, client, "POST", "speakers/someone/verify?far=0.5", [audio.long]), 1),
-                milliseconds(partial(send, client, "POST", "identify?far=0.5", [audio.short]), 21),
-            ]
-        rows += [
-            [f"{name}, {way}", *(f"{t:.1f}" for t in times)]
-            for way, times in (("Python", in_python), ("HTTP", over_http))
-        ]
-    for name, encoder in PEERS.items():
-        embed = peers.resemblyzer_encoder() if encoder == "resemblyzer" else peers.onnx_encoder(encoder)
-        enroll = milliseconds(partial(peers.enrolled, embed, list(map(str, audio.enroll))), 5)
-        rows.append(
-            [
-                f"{name}, embedding only",
-                f"{enroll:.1f}",
-                f"{milliseconds(partial(embed, str(audio.short)), 31):.1f}",
-                "",
-                "",
-            ]
-        )
-    print_table("Warm calls, in ms", ["", "Enroll 15 s", "Verify 3 s", "Verify 10 min", "Identify 3 s"], rows)
+    enroll: dict[str, Callable[[], object]] = {}
+    verify: dict[str, Callable[[Path], object]] = {}
+    with ExitStack() as servers:
+        for name, pack in packs.items():
+            verifier = Verifier(folder / f"{name}.db", background=pack)
+            client, _ = servers.enter_context(serving(folder / f"{name}.db"))
+            enroll[f"{name}, Python"] = partial(verifier.enroll, "someone", audio.enroll, replace=True)
+            enroll[f"{name}, HTTP"] = partial(send, client, "PUT", "speakers/someone?replace=true", *audio.enroll)
+            verify[f"{name}, Python"] = partial(verifier.verify, "someone")
+            verify[f"{name}, HTTP"] = partial(send, client, "POST", "speakers/someone/verify")
+        for name, encoder in PEERS.items():
+            embed = peers.resemblyzer_encoder() if encoder == "resemblyzer" else peers.onnx_encoder(encoder)
+            enroll[f"{name}, embedding only"] = partial(peers.enrolled, embed, audio.enroll)
+            verify[f"{name}, embedding only"] = embed
+        columns = {
+            "Enroll 15 s": call_by_turns([*enroll.values()], 9),
+            "Verify 3 s": call_by_turns([partial(call, audio.short) for call in verify.values()], 31),
+            "Verify 10 min": [milliseconds(partial(call, audio.long), 0) for call in verify.values()],
+        }
+    rows = [[name, *(f"{ms:,.0f}" for ms in times)] for name, *times in zip(enroll, *columns.values(), strict=True)]
+    print_table("Warm calls, in ms", ["", *columns], rows)
 
 
 def evaluation(folder: Path, packs: dict[str, Path]) -> None:
@@ -126,7 +103,7 @@ def evaluation(folder: Path, packs: dict[str, Path]) -> None:
     )
 
 
-def send(client: httpx.Client, method: str, route: str, paths: list[Path]) -> httpx.Response:
+def send(client: httpx.Client, method: str, route: str, *paths: Path) -> httpx.Response:
     return client.request(
         method, f"/v1/{route}", files=[("audio", path.read_bytes()) for path in paths]
     ).raise_for_status()

@@ -6,6 +6,7 @@ import json
 import time
 from pathlib import Path
 
+import httpx
 import numpy as np
 import soundfile
 import soxr
@@ -19,9 +20,9 @@ from speakerver import Verifier
 from speakerver.util import files
 from speakerver.util.arrays import SAMPLE_RATE, Floats
 
-STREAMS, SECONDS = 150, 30
+STREAMS = (50, 75, 100, 150)
 
-_CHUNK_BYTES, _CHUNK_SECONDS, _CALL_CHUNKS, _RAMP_SECONDS = 160, 0.02, 500, 10
+_CHUNK_BYTES, _CHUNK_SECONDS, _CALL_CHUNKS, _CALLS, _RAMP_SECONDS = 160, 0.02, 500, 3, 10
 
 
 def many_streams(folder: Path) -> None:
@@ -30,26 +31,30 @@ def many_streams(folder: Path) -> None:
     for reader in readers:
         verifier.enroll(reader.name, recordings(reader.first.enrollment), same_person=True)
     calls = [_Call(verifier, reader.name, _as_mulaw(reader.later.speech)) for reader in readers]
+    rows = []
     with serving(folder / "live.db", "--workers", "2") as (client, _):
+        for streams in STREAMS:
+            for reader in readers:
+                verifier.unlock(reader.name)
+            delays = 1000 * np.concatenate(_delays(client, [calls[line % len(calls)] for line in range(streams)]))
+            rows.append([streams, len(delays), *(f"{ms:,.0f}" for ms in np.percentile(delays, [50, 99]))])
+    header = ["Streams", "Results", "Median ms", "p99 ms"]
+    print_table("From the chunk that changes a result to its message", header, rows)
 
-        def ticket(call: _Call, line: int) -> str:
-            query = {"rate": "8000", "encoding": "mulaw", "client": str(line)}
-            return str(client.post(f"/v1/speakers/{call.name}/streams", params=query).raise_for_status().json()["url"])
 
-        async def line(number: int, urls: list[str]) -> list[float]:
-            await asyncio.sleep(_RAMP_SECONDS * number / STREAMS)
-            return [delay for url in urls for delay in await calls[number % len(calls)].play(url)]
+def _delays(client: httpx.Client, lines: list["_Call"]) -> list[list[float]]:
+    def ticket(call: _Call, line: int) -> str:
+        query = {"rate": "8000", "encoding": "mulaw", "client": str(line)}
+        return str(client.post(f"/v1/speakers/{call.name}/streams", params=query).raise_for_status().json()["url"])
 
-        async def lines(urls: list[list[str]]) -> list[list[float]]:
-            return await asyncio.gather(*map(line, range(STREAMS), urls))
+    async def play(line: int, urls: list[str]) -> list[float]:
+        await asyncio.sleep(_RAMP_SECONDS * line / len(lines))
+        return [delay for url in urls for delay in await lines[line].play(url)]
 
-        each = round(SECONDS / _CALL_CHUNKS / _CHUNK_SECONDS)
-        urls = [[ticket(calls[number % len(calls)], number) for _ in range(each)] for number in range(STREAMS)]
-        delays = 1000 * np.concatenate(asyncio.run(lines(urls)))
-    row = [STREAMS, len(delays), *(f"{ms:.0f}" for ms in np.percentile(delays, [50, 99]))]
-    print_table(
-        "From the chunk that changes a result to its message", ["Streams", "Results", "Median ms", "p99 ms"], [row]
-    )
+    async def play_all(urls: list[list[str]]) -> list[list[float]]:
+        return await asyncio.gather(*map(play, range(len(lines)), urls))
+
+    return asyncio.run(play_all([[ticket(call, line) for _ in range(_CALLS)] for line, call in enumerate(lines)]))
 
 
 class _Call:

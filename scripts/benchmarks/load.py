@@ -6,7 +6,7 @@ import json
 import time
 from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
-from contextlib import closing, suppress
+from contextlib import ExitStack, closing, suppress
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -18,7 +18,7 @@ from scripts.benchmarks import peers
 from scripts.benchmarks.database import running_database
 from scripts.benchmarks.inputs import Recordings
 from scripts.benchmarks.interfaces import send
-from scripts.benchmarks.timing import SPEAKERVER, milliseconds, run_process, serving
+from scripts.benchmarks.timing import SPEAKERVER, call_by_turns, milliseconds, run_process, serving
 from scripts.suites import CAMPPLUS
 from scripts.tables import print_table
 from speakerver import UnknownSpeakerError, Verifier
@@ -56,13 +56,14 @@ def two_workers(folder: Path, audio: Recordings) -> None:
 
 
 def both_stores(folder: Path, audio: Recordings) -> None:
-    rows = []
-    with running_database() as database:
-        for name, store in (("SQLite", str(folder / "both.db")), ("PostgreSQL", database.url)):
+    with running_database() as database, ExitStack() as servers:
+        calls = []
+        for store in (str(folder / "both.db"), database.url):
             _with_someone(store, audio).close()
-            with serving(store) as (client, _):
-                rows.append([name, f"{milliseconds(partial(send, client, 'POST', _VERIFY, [audio.short]), 201):.1f}"])
-    print_table("A warm `verify` over HTTP, with its audit event on disk", ["", "ms"], rows)
+            client, _ = servers.enter_context(serving(store))
+            calls.append(partial(send, client, "POST", _VERIFY, audio.short))
+        row = [f"{ms:.1f}" for ms in call_by_turns(calls, 101)]
+    print_table("A warm `verify` over HTTP, with its audit event on disk, in ms", ["SQLite", "PostgreSQL"], [row])
 
 
 def many_speakers(folder: Path, audio: Recordings) -> None:

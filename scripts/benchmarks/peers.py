@@ -13,7 +13,7 @@ from typing import Any
 
 import numpy as np
 
-Embed = Callable[[str], Any]
+Embed = Callable[[Any], Any]
 
 
 def onnx_encoder(model: str) -> Embed:
@@ -45,7 +45,7 @@ def resemblyzer_encoder() -> Embed:
     return lambda path: encoder.embed_utterance(preprocess_wav(path))
 
 
-def enrolled(embed: Embed, paths: list[str]) -> Any:
+def enrolled(embed: Embed, paths: list[Any]) -> Any:
     total = np.sum([embed(path) for path in paths], axis=0)
     return total / np.linalg.norm(total)
 

@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 import httpx
+import numpy as np
 
 SPEAKERVER = [sys.executable, "-m", "speakerver"]
 # Every contender gets one thread for its arithmetic, and may keep compiled bytecode as an installed package does.
@@ -33,17 +34,26 @@ class Cost(NamedTuple):
         return f"{self.seconds:.2f} s, {self.megabytes:.0f} MB"
 
 
-def run_process(command: Sequence[object], *, repeats: int = 1, **environment: str) -> Cost:
-    """Return the median cost from start to exit, with the largest process's memory. A reject is a result too."""
-    costs = []
-    for _ in range(repeats):
-        measured = [sys.executable, "-c", _MEASURER, *map(str, command)]
-        done = subprocess.run(measured, capture_output=True, text=True, check=True, env=ENVIRONMENT | environment)
-        status, seconds, megabytes = map(float, done.stdout.split())
-        if status not in (0, 1) or "Traceback" in done.stderr:
-            raise RuntimeError(f"{command} failed: {done.stderr}")
-        costs.append((seconds, megabytes))
-    return Cost(*map(statistics.median, zip(*costs, strict=True)))
+def run_process(command: Sequence[object], **environment: str) -> Cost:
+    """Return the cost from start to exit, with the largest process's memory. A reject is a result too."""
+    measured = [sys.executable, "-c", _MEASURER, *map(str, command)]
+    done = subprocess.run(measured, capture_output=True, text=True, check=True, env=ENVIRONMENT | environment)
+    status, seconds, megabytes = map(float, done.stdout.split())
+    if status not in (0, 1) or "Traceback" in done.stderr:
+        raise RuntimeError(f"{command} failed: {done.stderr}")
+    return Cost(seconds, megabytes)
+
+
+def run_by_turns(commands: Sequence[Sequence[object]], repeats: int) -> list[Cost]:
+    """Return each one's median cost. They take turns, because a shared machine's speed drifts."""
+    costs = np.median([[run_process(command) for command in commands] for _ in range(repeats)], axis=0)
+    return [Cost(*cost) for cost in costs]
+
+
+def call_by_turns(calls: Sequence[Callable[[], object]], repeats: int) -> list[float]:
+    """Return each one's median warm time, in milliseconds."""
+    rounds = [[milliseconds(call, 1) for call in calls] for _ in range(repeats)]
+    return list(np.median(rounds, axis=0))
 
 
 def milliseconds(call: Callable[[], object], repeats: int) -> float:
