@@ -65,7 +65,8 @@ class LiveDetector:
     def _blocks(self) -> Iterator[LiveBlock]:
         frames = BLOCK_FRAMES + _AHEAD_FRAMES
         while len(self._samples) >= (frames - 1) * HOP + WINDOW:
-            power = np.concatenate([self._power, mel_power(self._samples, keep=np.arange(frames))])
+            known = _AHEAD_FRAMES if self._heard_frames else 0
+            power = np.concatenate([self._power, mel_power(self._samples, keep=np.arange(known, frames))])
             seen = frames + min(_PAST_FRAMES, self._heard_frames)
             logits = np.append(self._logits, speech_logits(self._detector, power[-seen:])[-frames:])
             own = slice(-frames, -_AHEAD_FRAMES)
@@ -74,7 +75,7 @@ class LiveDetector:
                 power[own].copy(),
                 speech_by_logits(logits, power)[own],
             )
-            self._power, self._logits = power[BLOCK_FRAMES:-_AHEAD_FRAMES], logits[BLOCK_FRAMES:-_AHEAD_FRAMES]
+            self._power, self._logits = power[BLOCK_FRAMES:], logits[BLOCK_FRAMES:-_AHEAD_FRAMES]
             self._samples = self._samples[BLOCK_FRAMES * HOP :]
             self._heard_frames += BLOCK_FRAMES
             yield block

@@ -1,9 +1,10 @@
 """The network: one hidden layer of sigmoid nodes and one sigmoid output."""
 
+from __future__ import annotations  # so that `verify` need not load numpy.random
+
 from dataclasses import dataclass
 
 import numpy as np
-from numpy.random import Generator
 
 from speakerver.util.arrays import Floats
 
@@ -20,13 +21,13 @@ class Network:
     """`(nodes + 1)`"""
 
     @classmethod
-    def random(cls, inputs: int, rng: Generator, *, spread: float = 0.1) -> "Network":
+    def random(cls, inputs: int, rng: np.random.Generator, *, spread: float = 0.1) -> Network:
         hidden = rng.uniform(-spread, spread, (HIDDEN_NODES, inputs + 1))
         output = rng.uniform(-spread, spread, HIDDEN_NODES + 1)
         return cls(hidden.astype(np.float32), output.astype(np.float32))
 
     @classmethod
-    def silent(cls, inputs: int) -> "Network":
+    def silent(cls, inputs: int) -> Network:
         """Return a network that answers one half to everything."""
         return cls(np.zeros((HIDDEN_NODES, inputs + 1), np.float32), np.zeros(HIDDEN_NODES + 1, np.float32))
 

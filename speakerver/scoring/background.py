@@ -1,9 +1,10 @@
 """The pack's background speakers: the MLP's other class, and the yardstick for cosines."""
 
+from __future__ import annotations  # so that `verify` need not load numpy.random
+
 from dataclasses import dataclass
 
 import numpy as np
-from numpy.random import Generator
 
 from speakerver.util.arrays import FRAME_SIZE, Floats, unit_length
 
@@ -23,7 +24,7 @@ class Background:
     """Maps a usual probe to length one, and a direction that no probe takes to about three."""
 
     @classmethod
-    def of(cls, centres: Floats, frames: Floats, probes: Floats) -> "Background":
+    def of(cls, centres: Floats, frames: Floats, probes: Floats) -> Background:
         variances, axes = np.linalg.eigh(probes.T.astype(np.float64) @ probes * probes.shape[1] / len(probes))
         return cls(centres, frames, probes, (axes / np.sqrt(variances + _UNSEEN_VARIANCE)).astype(np.float32))
 
@@ -44,7 +45,7 @@ class Background:
         return np.asarray(np.log(np.square(embeddings.astype(np.float64) @ self.whitening).sum(axis=-1) + 1e-9))
 
 
-def balanced_patterns(frames: Floats, cohort: Floats, rng: Generator, *, vary: bool) -> tuple[Floats, Floats]:
+def balanced_patterns(frames: Floats, cohort: Floats, rng: np.random.Generator, *, vary: bool) -> tuple[Floats, Floats]:
     """Return as many patterns of the speaker as the cohort has, shuffled together, with their desired outputs.
 
     An encoder gives only a few frames. With `vary`, each copy strays as a cohort frame strays from its own speaker.

@@ -1,5 +1,6 @@
 """Running the application under uvicorn, in one process or several."""
 
+import gc
 import json
 import logging
 import os
@@ -58,7 +59,9 @@ class _Settings:
         decision_log.setLevel(logging.INFO)
         verifier = self.verifier()
         trainer.load_kernel()
-        return create_app(verifier, self.token, learn=self.learn, threads=self.threads)
+        app = create_app(verifier, self.token, learn=self.learn, threads=self.threads)
+        gc.freeze()  # or each full collection walks all that was loaded, and holds up every request
+        return app
 
 
 def serve(

@@ -1,9 +1,8 @@
 """Counts of failed claims, by speaker and client."""
 
-from dataclasses import dataclass
 from typing import NamedTuple
 
-from speakerver.store.schema import Session
+from speakerver.store.schema import Table
 
 
 class Attempts(NamedTuple):
@@ -12,10 +11,7 @@ class Attempts(NamedTuple):
     passed_at: float = 0.0
 
 
-@dataclass(frozen=True)
-class AttemptTable:
-    session: Session
-
+class AttemptTable(Table):
     def read(self, speaker: int, client: str) -> Attempts:
         query = "SELECT failures, failed_at, passed_at FROM attempts WHERE speaker = ? AND client = ?"
         return next((Attempts(*row) for row in self.session.run(query, speaker, client)), Attempts())

@@ -1,9 +1,8 @@
 """The audit trail."""
 
-from dataclasses import dataclass
 from typing import NamedTuple
 
-from speakerver.store.schema import Session
+from speakerver.store.schema import Table
 
 _COLUMNS = "at, action, outcome, speaker, key_label, reference, score, threshold, matched"
 
@@ -21,10 +20,7 @@ class Event(NamedTuple):
     """Another speaker whom the voice resembled, such as one on the watchlist."""
 
 
-@dataclass(frozen=True)
-class AuditTable:
-    session: Session
-
+class AuditTable(Table):
     def add(self, event: Event) -> None:
         self.session.run(f"INSERT INTO audit ({_COLUMNS}) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)", *event)
 

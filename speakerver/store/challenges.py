@@ -1,14 +1,9 @@
 """The strings of digits that speakers were asked to read."""
 
-from dataclasses import dataclass
-
-from speakerver.store.schema import Session
+from speakerver.store.schema import Table
 
 
-@dataclass(frozen=True)
-class ChallengeTable:
-    session: Session
-
+class ChallengeTable(Table):
     def add(self, challenge: str, speaker: int, digits: str, expires_at: float) -> None:
         self.session.run("INSERT INTO challenges VALUES (?, ?, ?, ?, 0)", challenge, speaker, digits, expires_at)
 

@@ -2,12 +2,11 @@
 
 import hashlib
 import secrets
-from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
 from speakerver.errors import InputError
 from speakerver.store.names import clean_name
-from speakerver.store.schema import Session
+from speakerver.store.schema import Table
 from speakerver.util import clock
 
 Scope = Literal["verify", "enroll", "admin"]
@@ -21,10 +20,7 @@ class Key(NamedTuple):
     created_at: float = 0.0
 
 
-@dataclass(frozen=True)
-class KeyTable:
-    session: Session
-
+class KeyTable(Table):
     def create(self, label: str, scope: Scope) -> str:
         """Return the new key, which cannot be shown again."""
         label, key = clean_name(label, "label"), f"spkv_{secrets.token_urlsafe(32)}"

@@ -2,17 +2,13 @@
 
 import hmac
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
 
-from speakerver.store.schema import Row, Session
+from speakerver.store.schema import Row, Table
 from speakerver.store.state import StateTable
 
 
-@dataclass(frozen=True)
-class OptOutTable:
+class OptOutTable(Table):
     """Each hash has its key beside it, because those from another store's export were made with that store's key."""
-
-    session: Session
 
     def has(self, name: str) -> bool:
         query = "SELECT 1 FROM opt_outs WHERE secret = ? AND digest = ?"

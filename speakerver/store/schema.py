@@ -18,6 +18,13 @@ class Session(Protocol):
     def run_many(self, statement: str, rows: Iterable[Row]) -> None: ...
 
 
+class Table:
+    """The statements on one table, within one transaction."""
+
+    def __init__(self, session: Session) -> None:
+        self.session = session
+
+
 class DamagedError(Exception):
     """What the database returned cannot be what was written."""
 

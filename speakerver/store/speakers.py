@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 from speakerver.store.names import clean_name, unknown_speaker
-from speakerver.store.schema import DamagedError, Row, Session
+from speakerver.store.schema import DamagedError, Row, Table
 from speakerver.store.state import StateTable
 
 _COLUMNS = "name, pack, enrolled_at, used_at, recordings, speech_seconds, consent, watchlist, digits, id, revision"
@@ -51,10 +51,7 @@ class ModelRow(NamedTuple):
     model: bytes
 
 
-@dataclass(frozen=True)
-class SpeakerTable:
-    session: Session
-
+class SpeakerTable(Table):
     def is_empty(self) -> bool:
         return not self.session.run("SELECT 1 FROM speakers LIMIT 1")
 

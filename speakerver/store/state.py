@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
-from speakerver.store.schema import DamagedError, Session, new_stamp
+from speakerver.store.schema import DamagedError, Table, new_stamp
 
 Setting = Literal["pack", "retention_days", "audit_days", "watchlist_far"]
 
@@ -28,10 +28,7 @@ class State:
     secret: bytes
 
 
-@dataclass(frozen=True)
-class StateTable:
-    session: Session
-
+class StateTable(Table):
     def read(self) -> State:
         columns = "revision, stamp, pack, retention_days, audit_days, watchlist_far, secret"
         rows = self.session.run(f"SELECT {columns} FROM state")
@@ -70,10 +67,7 @@ class StateTable:
         return sorted({speaker for _, speaker in rows[1:] if speaker is not None})
 
 
-@dataclass(frozen=True)
-class PackTable:
-    session: Session
-
+class PackTable(Table):
     def stamps(self) -> dict[str, str]:
         """Return a stamp for each pack's id. It changes with the calibration."""
         return {row[0]: row[1] for row in self.session.run("SELECT id, stamp FROM packs")}

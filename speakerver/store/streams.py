@@ -2,18 +2,14 @@
 
 import hashlib
 import json
-from dataclasses import dataclass
 from typing import Any
 
-from speakerver.store.schema import Session
+from speakerver.store.schema import Table
 
 Json = dict[str, Any]
 
 
-@dataclass(frozen=True)
-class StreamTable:
-    session: Session
-
+class StreamTable(Table):
     def add(self, stream: str, ticket: str, name: str, request: Json, result: Json, expires_at: float) -> None:
         row = stream, _digest(ticket), name, json.dumps(request), json.dumps(result), expires_at
         self.session.run("INSERT INTO streams VALUES (?, ?, ?, ?, ?, ?)", *row)
