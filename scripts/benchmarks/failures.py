@@ -81,7 +81,8 @@ class _Client:
     def _claim(self, client: str, rng: np.random.Generator) -> None:
         voice, route = rng.choice(["alice", "carol"]), rng.choice(["speakers/owner/verify", "identify", "compare"])
         clips = [f"{voice}/4", "alice/1"] if route == "compare" else [f"{voice}/4"]
-        result = self._send(f"POST {route}?client={client}", rng, *clips)
+        # The threshold of `identify` rises as the clients enroll, and at this rate it stays under the owner's score.
+        result = self._send(f"POST {route}?client={client}&far={0.5 if route == 'identify' else 0.01}", rng, *clips)
         self.wrong += (result["decision"] == "accept") != (voice == "alice")
 
     def _stream(self, client: str, rng: np.random.Generator) -> None:

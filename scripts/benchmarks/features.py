@@ -10,7 +10,7 @@ import soundfile
 
 from scripts.benchmarks.inputs import Recordings
 from scripts.benchmarks.interfaces import send
-from scripts.benchmarks.timing import SPEAKERVER, milliseconds, run_process, serving
+from scripts.benchmarks.timing import SPEAKERVER, call_by_turns, milliseconds, run_process, serving
 from scripts.measurements.readers import read_readers
 from scripts.tables import print_table
 from speakerver import Verifier
@@ -77,15 +77,14 @@ def _challenge_and_stream(verifier: Verifier, minute: Path) -> None:
             stream.feed(content[start : start + 640])
 
     verifier.enroll("streamed", content[: len(content) // 4], rate=SAMPLE_RATE, encoding="s16le")
-    rows = [
-        [
-            "`verify` of six digits, by voice alone",
-            milliseconds(partial(verifier.verify, "digits", answer, without_challenge=True), 31),
-        ],
-        ["`challenge`, then `verify` of the answer", milliseconds(challenged, 31)],
-        ["A stream in chunks of 20 ms, per second of audio", milliseconds(streamed, 3) / 30],
-    ]
-    print_table("In Python", ["", "ms"], [[name, f"{time:.1f}"] for name, time in rows])
+    calls: dict[str, Callable[[], object]] = {
+        "`verify` of six digits, by voice alone": partial(verifier.verify, "digits", answer, without_challenge=True),
+        "`challenge`": partial(verifier.challenge, "digits"),
+        "`challenge`, then `verify` of the answer": challenged,
+    }
+    times = dict(zip(calls, call_by_turns([*calls.values()], 31), strict=True))
+    times["A stream in chunks of 20 ms, per second of audio"] = milliseconds(streamed, 3) / 30
+    print_table("In Python", ["", "ms"], [[name, f"{time:.1f}"] for name, time in times.items()])
 
 
 def _long_inputs(folder: Path) -> tuple[Path, Path, list[Path]]:

@@ -18,7 +18,7 @@ from scripts.benchmarks import peers
 from scripts.benchmarks.database import running_database
 from scripts.benchmarks.inputs import Recordings
 from scripts.benchmarks.interfaces import send
-from scripts.benchmarks.timing import SPEAKERVER, call_by_turns, milliseconds, run_process, serving
+from scripts.benchmarks.timing import SPEAKERVER, call_by_turns, milliseconds, run_by_turns, serving
 from scripts.suites import CAMPPLUS
 from scripts.tables import print_table
 from speakerver import UnknownSpeakerError, Verifier
@@ -67,36 +67,33 @@ def both_stores(folder: Path, audio: Recordings) -> None:
 
 
 def many_speakers(folder: Path, audio: Recordings) -> None:
-    path, rows, names = folder / "many.db", [], map("new {}".format, itertools.count())
-    verifier = _with_someone(path, audio)
+    counts, names = (10, VOICEPRINTS), map("new {}".format, itertools.count())
+    paths = [folder / f"{count}.db" for count in counts]
+    verifiers = [_with_someone(path, audio) for path in paths]
+    for verifier, count in zip(verifiers, counts, strict=True):
+        _add_random_voiceprints(verifier, range(1, count))
 
-    def unknown() -> None:
+    def unknown(verifier: Verifier) -> None:
         with suppress(UnknownSpeakerError):
             verifier.verify("nobody", audio.short)
 
-    def enroll_and_identify() -> None:
+    def enroll_and_identify(verifier: Verifier) -> None:
         verifier.enroll(next(names), audio.enroll)
         verifier.identify(audio.short)
 
-    calls: list[Callable[[], object]] = [
-        partial(verifier.verify, "someone", audio.short),
-        unknown,
-        partial(verifier.identify, audio.short),
-        enroll_and_identify,
+    calls: dict[str, Callable[[Verifier], object]] = {
+        "`verify`": lambda verifier: verifier.verify("someone", audio.short),
+        "An unknown name": unknown,
+        "`identify`": lambda verifier: verifier.identify(audio.short),
+        "`enroll`, then `identify`": enroll_and_identify,
+    }
+    commands = run_by_turns([[*SPEAKERVER, "identify", audio.short, "--store", path] for path in paths], 3)
+    rows: list[list[object]] = [
+        [name, *(f"{ms:.1f}" for ms in call_by_turns([partial(call, verifier) for verifier in verifiers], 15))]
+        for name, call in calls.items()
     ]
-    for had, count in itertools.pairwise((1, 10, VOICEPRINTS)):
-        _add_random_voiceprints(verifier, range(had, count))
-        command = run_process([*SPEAKERVER, "identify", audio.short, "--store", path])
-        rows.append([f"{count:,}", *(f"{milliseconds(call, 15):.1f}" for call in calls), command])
-    header = [
-        "Voiceprints",
-        "`verify`",
-        "An unknown name",
-        "`identify`",
-        "`enroll`, then `identify`",
-        "`identify`, command",
-    ]
-    print_table("Among voiceprints with random embeddings, in warm ms", header, rows)
+    rows.append(["`identify`, command", *commands])
+    print_table("Among voiceprints with random embeddings, in warm ms", ["", *(f"{n:,}" for n in counts)], rows)
 
 
 def _with_someone(store: Path | str, audio: Recordings) -> Verifier:
