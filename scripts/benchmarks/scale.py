@@ -16,13 +16,15 @@ VOXCELEB_E_CLIPS = 145_000
 
 def long_lists(folder: Path, *, large: bool) -> None:
     rows = []
-    for divisor, job_counts in [(100, [2]), (10, [1, 2]), *[(1, [2])] * large]:
+    for divisor in (100, 10, 1) if large else (100, 10):
         clips = VOXCELEB_E_CLIPS // divisor
         trials = inputs.pair_list(folder / str(clips), clips)
         evaluate = [*SPEAKERVER, "evaluate", "--trials", trials, "--background", files.BUNDLED_PACK]
-        rows += [[f"{clips:,}", f"{4 * clips:,}", jobs, _cost([*evaluate, "--jobs", jobs])] for jobs in job_counts]
-    title = "`evaluate` on pair lists of one-second clips, with the peak memory of all its processes together"
-    print_table(title, ["Clips", "Trials", "Jobs", "Cost"], rows)
+        rows.append([f"{clips:,}", f"{4 * clips:,}", _cost([*evaluate, "--jobs", 2])])
+    title = (
+        "`evaluate` on pair lists of one-second clips, on two cores, with the peak memory of all its processes together"
+    )
+    print_table(title, ["Clips", "Trials", "Cost"], rows)
 
 
 def _cost(command: list[object]) -> Cost:

@@ -17,8 +17,8 @@ from speakerver.util.arrays import Floats, Ints, groups
 from speakerver.util.progress import Progress, silent, tracked
 from speakerver.util.workers import ONE_CORE, Workers
 
-# A model takes about a millisecond, so only many of them are worth a worker's start.
-MODELS_PER_BATCH = 1000
+# Fewer are not worth a worker's start, and more take much memory, since each brings its neighbours along.
+MODELS_PER_BATCH = 250
 
 
 class Claims(NamedTuple):
