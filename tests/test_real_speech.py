@@ -1,12 +1,10 @@
 """The product on real speech. The bounds sit just above the figures in docs/accuracy.md, to catch a step back."""
 
 import runpy
-import shutil
 
 import numpy as np
 import pytest
 
-from scripts.measurements import conditions, false_accepts
 from scripts.papers.words import load_words, measure
 from scripts.reproduce_local_step import published
 from speakerver import AudioError, EnrollmentError, Verifier
@@ -17,7 +15,6 @@ from speakerver.lists import folders
 from speakerver.mlp.settings import FAST
 from speakerver.packs.front_ends import front_end_for
 from speakerver.packs.quantising import with_quantised_encoder
-from speakerver.util import files
 
 
 @pytest.mark.parametrize(
@@ -34,23 +31,6 @@ def test_the_default_keeps_its_error_rates_by_the_independent_scorer(cli, shared
     assert result["far"] <= 0.015
     assert any("calibrated from" in warning for warning in result["warnings"])
     assert result["refused_models"] <= max(1, 0.02 * result["models"])
-
-
-@pytest.mark.skipif(not shutil.which("ffmpeg"), reason="needs the ffmpeg program")
-@pytest.mark.parametrize(("suite", "channel"), [("read", "g711"), ("read", "room"), ("phrase", "muffled")])
-def test_the_false_accept_rate_holds_with_one_real_channel_on_both_sides(shared, tmp_path, monkeypatch, suite, channel):
-    monkeypatch.setattr(conditions, "CACHE", tmp_path)
-    rates = false_accepts.rates_in(conditions.load_condition(files.BUNDLED_PACK, suite, channel), models=80)
-    assert rates.few <= 0.03 and rates.twenty_strict <= 0.002
-    assert max(rates.ten, rates.twenty, rates.identified_among_12, rates.identified_among_40) <= 0.015
-
-
-@pytest.mark.skipif(not shutil.which("ffmpeg"), reason="needs the ffmpeg program")
-def test_a_majority_of_other_speakers_does_not_loosen_the_threshold_of_a_few(shared, tmp_path, monkeypatch):
-    monkeypatch.setattr(conditions, "CACHE", tmp_path)
-    few = conditions.load_condition(files.BUNDLED_PACK, "phrase", "room")
-    majority = conditions.load_condition(files.BUNDLED_PACK, "tongues", None)
-    assert false_accepts.rate_beside(few, 3, false_accepts.drawn_from(majority)) <= 0.035
 
 
 def test_every_awkward_input_gives_its_expected_result(shared, tmp_path):

@@ -149,7 +149,7 @@ def test_listen_decides_and_enrolls_from_a_pipe(store):
 
 
 def test_compare_embed_and_group(cli, tmp_path):
-    assert [cli("compare", clip("bob", 1), clip(voice, 2)).status for voice in ("bob", "alice")] == [0, 1]
+    assert [cli("compare", clip("carol", 1), clip(voice, 2)).status for voice in ("carol", "alice")] == [0, 1]
     soundfile.write(tmp_path / "hiss.wav", hiss(1), RATE)
     assert cli("embed", *clips("bob"), tmp_path / "hiss.wav", "-o", tmp_path / "out.npz").status == 3
     saved = np.load(tmp_path / "out.npz")

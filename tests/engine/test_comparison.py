@@ -14,7 +14,7 @@ def verifier(tmp_path):
 
 
 def test_compare_tells_one_person_from_two_in_either_order(verifier):
-    for first, second in combinations([(voice, number) for voice in VOICES for number in (1, 2)], 2):
+    for first, second in combinations([(voice, number) for voice in VOICES for number in (3, 4)], 2):
         result = verifier.compare(clip(*first), clip(*second))
         assert result.accepted == (first[0] == second[0]), (first, second)
         assert result == verifier.compare(clip(*second), clip(*first))

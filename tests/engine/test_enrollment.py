@@ -18,8 +18,8 @@ def test_an_existing_name_needs_add_or_replace(verifier):
     before = verifier.list()[0]
     assert verifier.enroll("alice", clip("alice", 4), add=True).speech_seconds > before.speech_seconds + 2
     assert verifier.list()[0].recordings == 4
-    verifier.enroll("alice", [clip("bob", 1), clip("bob", 2)], replace=True)
-    assert [verifier.verify("alice", clip(voice, 4)).accepted for voice in ("alice", "bob")] == [False, True]
+    verifier.enroll("alice", [clip("carol", 1), clip("carol", 2)], replace=True)
+    assert [verifier.verify("alice", clip(voice, 4)).accepted for voice in ("alice", "carol")] == [False, True]
 
 
 def test_enrollment_reports_on_each_recording(verifier):

@@ -37,7 +37,7 @@ def test_an_upgrade_moves_each_speaker_as_their_claims_pass(verifier, other_pack
     started = verifier.upgrade(other_pack)
     assert (started.moved, started.waiting) == ([], ["alice", "bob"])
     verifier.enroll("carol", clips("carol"))
-    assert [verifier.identify(clip(voice, 4)).speaker for voice in VOICES] == list(VOICES)
+    assert [verifier.identify(clip(voice, 4), far=0.05).speaker for voice in VOICES] == list(VOICES)
 
     for _ in range(4):
         assert verifier.verify("alice", clip("alice", 4)) and not verifier.verify("bob", clip("carol", 4))

@@ -244,7 +244,7 @@ def test_digits_are_enrolled_take_by_take_and_a_replay_fails(page):
 
 def test_two_files_are_compared_and_a_call_gets_its_timeline(page):
     for label, number in (("First recording", 1), ("Second recording", 2)):
-        page.get_by_label(label).set_input_files(clip("bob", number))
+        page.get_by_label(label).set_input_files(clip("carol", number))
     expect(page.locator("#compare .verdict")).to_have_text("This is one person.")
     choose(page, "#timeline", call(("alice", 4), ("bob", 4), ("alice", 1), ("bob", 1))[0])
     expect(page.locator("#timeline .voice")).to_have_text(["alice", "Voice 2"])

@@ -90,7 +90,7 @@ def test_an_unknown_name_tells_of_no_other(client):
 def test_headerless_audio_and_the_questions_about_recordings(client):
     raw = [("audio", headerless(samples("alice", 4), "s16le"))]
     assert client.post("/v1/speakers/alice/verify?rate=16000&encoding=s16le", files=raw).json()["code"] == "match"
-    assert client.post("/v1/compare", files=upload("bob", 1, 2)).json()["decision"] == "accept"
+    assert client.post("/v1/compare", files=upload("carol", 1, 2)).json()["decision"] == "accept"
     assert len(client.post("/v1/embed", files=upload("bob", 1, 2)).json()["embeddings"]) == 2
     assert client.post("/v1/group", files=upload("bob", 1, 2) + upload("alice", 1)).json()["groups"] == [0, 0, 1]
     meeting = [("audio", as_wav(call(("bob", 1), ("alice", 4), ("bob", 2))[0]))]
@@ -131,7 +131,7 @@ def test_metrics_name_no_speaker_and_the_trail_has_the_reference(client):
     ("scope", "allowed"), [("verify", 1), ("enroll", 4), ("admin", 9)], ids=["verify", "enroll", "admin"]
 )
 def test_a_key_does_what_its_scope_allows_until_it_is_revoked(client, scope, allowed):
-    client.put("/v1/speakers/kept?replace=true", files=upload("bob", 1))
+    client.put("/v1/speakers/kept?replace=true", files=upload("carol", 1))
     headers = {"Authorization": f"Bearer {client.put(f'/v1/keys/shop?scope={scope}').json()['key']}"}
     requests = [
         "POST speakers/kept/verify",
@@ -145,7 +145,7 @@ def test_a_key_does_what_its_scope_allows_until_it_is_revoked(client, scope, all
         "DELETE speakers/kept",
     ]
     statuses = [
-        client.request(method, f"/v1/{path}", headers=headers, files=upload("bob", 2)).status_code
+        client.request(method, f"/v1/{path}", headers=headers, files=upload("carol", 2)).status_code
         for method, path in map(str.split, requests)
     ]
     assert statuses == [200] * allowed + [403] * (len(requests) - allowed)

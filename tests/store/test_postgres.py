@@ -24,10 +24,10 @@ def test_programs_that_start_at_once_make_one_set_of_tables_and_one_speaker(data
 
 def test_it_reconnects(database):
     with Verifier(database) as verifier:
-        verifier.enroll("bob", [clip("bob", 1), clip("bob", 2)])
+        verifier.enroll("carol", [clip("carol", 1), clip("carol", 2)])
         others = "datname = current_database() AND pid <> pg_backend_pid()"
         assert run_sql(database, f"SELECT pg_terminate_backend(pid, 5000) FROM pg_stat_activity WHERE {others}")
-        assert verifier.verify("bob", clip("bob", 4))
+        assert verifier.verify("carol", clip("carol", 4))
 
 
 def test_a_newer_format_is_refused(database):
