@@ -44,7 +44,7 @@ def test_an_upgrade_moves_each_speaker_as_their_claims_pass(verifier, other_pack
     assert verifier.upgrade().moved == ["carol"]
 
     for name in ("alice", "bob"):
-        assert all(verifier.verify(name, claim(name, number)) for number in (1, 2, 3))
+        assert all(verifier.verify(name, claim(name, number)) for number in (3, 2, 1))
     assert verifier.upgrade(other_pack).waiting == []
     assert [voiceprint.pack for voiceprint in verifier.show("bob").voiceprints] == [started.pack] != [old]
     assert verifier.show("bob").consent == "form 17"
