@@ -1,4 +1,5 @@
 import json
+import os
 import shutil
 from dataclasses import dataclass, replace
 
@@ -18,6 +19,8 @@ from tests.sounds import RATE, SHARED, SPEEDS, VOICES, clips, sped
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=50, database=None)
 settings.load_profile("seeded")
+# The workers inherit this. They fill the cores, where threads that wait for each other take four times as long.
+os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 
 
 @pytest.fixture(scope="session", autouse=True)
