@@ -93,7 +93,7 @@ def _frames_and_losses(container: InputContainer) -> Iterator[av.AudioFrame | fl
     failure, decoded, expected_start = None, False, math.inf
     for packet in _packets(container):
         if packet.pts is not None:
-            start = float(packet.pts * (packet.time_base or 0))
+            start = packet.pts * _tick_seconds(packet)
             if _LEAST_GAP_SECONDS < start - expected_start < _LONGEST_GAP_SECONDS:
                 yield start - expected_start
             expected_start = start + (_seconds(packet) or math.inf)
@@ -125,7 +125,12 @@ def _packets(container: InputContainer) -> Iterator["av.Packet[av.AudioStream]"]
 
 
 def _seconds(packet: "av.Packet[av.AudioStream]") -> float:
-    return max(0.0, float((packet.duration or 0) * (packet.time_base or 0)))
+    return max(0.0, (packet.duration or 0) * _tick_seconds(packet))
+
+
+def _tick_seconds(packet: "av.Packet[av.AudioStream]") -> float:
+    """Exact fractions would take longer than decoding the packet."""
+    return float(packet.time_base or 0)
 
 
 def _shape(frame: av.AudioFrame | float) -> tuple[int, int, str] | None:
