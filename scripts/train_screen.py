@@ -12,9 +12,10 @@ from typer import Option
 
 from scripts.running import run
 from scripts.training import loop
-from scripts.training.channels import Channels
+from scripts.training.channels import ChannelStock
 from scripts.training.compact_network import QUANTISED_MODULES
 from scripts.training.corpus import read_recordings, read_speakers, shares_of
+from scripts.training.dice import CPU
 from scripts.training.export import export, quantise
 from scripts.training.preparation import kept
 from scripts.training.screen_task import ScreenNetwork, ScreenTask
@@ -30,8 +31,8 @@ def main(
     seed: int = 0,
 ) -> None:
     speakers = kept(output.with_suffix(".speech"), lambda: read_speakers(folder))
-    channels = Channels.of(read_recordings(folders.audio_files(noise)), [speaker.samples for speaker in speakers])
-    task = ScreenTask(speakers, shares_of(speakers, {}), channels)
+    stock = ChannelStock.of(read_recordings(folders.audio_files(noise)), [one.samples for one in speakers], CPU)
+    task = ScreenTask(speakers, shares_of(speakers, {}), stock)
     torch.set_num_threads(1)
     torch.manual_seed(seed)
     model = ScreenNetwork().to(memory_format=torch.channels_last)

@@ -4,83 +4,113 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
+import torch
 from numpy.random import Generator
+from torch import Tensor
 
-from scripts.training.corpus import TrainingSpeaker, random_crop
+from scripts.training.corpus import random_crop
+from scripts.training.dice import Dice
+from scripts.training.tape import Tape
 from speakerver.audio import augmentation
-from speakerver.audio.spectrum import BIN_HERTZ, mel_filters
+from speakerver.audio.spectrum import BIN_HERTZ
 from speakerver.util.arrays import SAMPLE_RATE, Floats, Ints
 
 _ROOM_SHARE, _NOISE_SHARE, _LINE_SHARE, _POOR_FILTER_SHARE, _MICROPHONE_SHARE = 0.33, 0.5, 0.3, 0.09, 0.8
 _CODED_SHARE_ON_A_LINE, _CODED_SHARE = 0.45, 0.15
-_ROOMS, _SYNTHETIC_NOISES = 8000, 500
-
-
-@dataclass(frozen=True)
-class Channel:
-    is_narrow: bool
-    is_coded: bool
-    room: Floats | None
-    noises: Sequence[Floats | Ints]
-    snr_db: float
-    filters: Floats
-    """The mel filters, times the response of the microphone and the line."""
-
-    def source(self, speaker: TrainingSpeaker) -> Ints:
-        if not self.is_coded:
-            return speaker.samples
-        return speaker.narrow_coded if self.is_narrow else speaker.wide_coded
-
-    def place(self, samples: Floats, rng: Generator) -> Floats:
-        if self.room is not None:
-            samples = augmentation.convolved(samples, self.room)
-        if self.noises:
-            noise = np.sum([random_crop(noise, len(samples), rng) for noise in self.noises], axis=0)
-            samples = augmentation.with_noise(samples, noise, snr_db=self.snr_db)
-        return samples
+_ROOMS, _RESPONSES, _SYNTHETIC_NOISES, _BABBLES = 8000, 20000, 500, 500
+# Recorded noise, synthetic noise and babble: the share of each, and its range of SNR in decibels.
+_NOISE_KINDS = ((0.45, 3, 22), (0.4, 3, 35), (0.15, 10, 25))
 
 
 @dataclass(frozen=True)
 class Channels:
+    """One row for each crop. The first `len(rooms)` are in a room."""
+
+    versions: Tensor
+    """Which of a speaker's `versions` is heard."""
+    rooms: Tensor
+    noise_tape: Tape
+    noises: Tensor
+    noise_levels: Tensor
+    """Against the speech, as amplitudes."""
+    microphones: Tensor
+    lines: Tensor
+    """Each is a gain in power at the FFT's bins."""
+
+    def place(self, samples: Tensor, dice: Dice) -> Tensor:
+        """Put the crops in their rooms and their noise. An echo wraps around, as if speech had come before."""
+        count, length = len(self.rooms), samples.shape[1]
+        echoed = torch.fft.irfft(torch.fft.rfft(samples[:count]) * torch.fft.rfft(self.rooms, length), length)
+        samples, noise = torch.cat([echoed, samples[count:]]), self.noise_tape.crops(self.noises, length, dice)
+        levels = self.noise_levels * samples.norm(dim=1) / (noise.norm(dim=1) + 1e-10)
+        return torch.addcmul(samples, levels[:, None], noise)
+
+
+@dataclass(frozen=True)
+class ChannelStock:
     """What is too slow to make afresh for each channel."""
 
-    rooms: Sequence[Floats]
-    recorded_noises: Sequence[Floats]
-    synthetic_noises: Sequence[Floats]
-    talkers: Sequence[Ints]
+    rooms: Tensor
+    microphones: Tensor
+    narrow_lines: Tensor
+    poor_filters: Tensor
+    noises: Tape
+    noise_shares: Tensor
+    noise_snr_db: Tensor
+    """The lowest and the highest for each noise."""
 
     @classmethod
-    def of(cls, recorded_noises: Sequence[Floats], talkers: Sequence[Ints]) -> "Channels":
-        rng = np.random.default_rng(0)
-        makers = [augmentation.coloured_noise] * 7 + [augmentation.hum]
-        synthetic = [makers[number % len(makers)](3 * SAMPLE_RATE, rng) for number in range(_SYNTHETIC_NOISES)]
-        return cls([_varied_room(rng) for _ in range(_ROOMS)], recorded_noises or synthetic, synthetic, talkers)
+    def of(cls, recorded_noises: Sequence[Floats], talkers: Sequence[Ints], device: torch.device) -> "ChannelStock":
+        def rows(values: Sequence[Floats] | Floats) -> Tensor:
+            return torch.from_numpy(np.array(values, np.float32)).to(device)
 
-    def draw(self, rng: Generator) -> Channel:
-        kind = rng.random()
-        is_narrow = kind < _LINE_SHARE
-        gain: Floats = np.ones(len(BIN_HERTZ))
-        if is_narrow:
-            gain = augmentation.line_gain(BIN_HERTZ, rng)
-        elif kind < _LINE_SHARE + _POOR_FILTER_SHARE:
-            gain = augmentation.poor_filter_gain(BIN_HERTZ, rng)
-        if rng.random() < _MICROPHONE_SHARE:
-            gain = gain * augmentation.microphone_gain(BIN_HERTZ, rng)
-        return Channel(
-            is_narrow,
-            rng.random() < (_CODED_SHARE_ON_A_LINE if is_narrow else _CODED_SHARE),
-            self.rooms[int(rng.integers(len(self.rooms)))] if rng.random() < _ROOM_SHARE else None,
-            *(self._noise(rng) if rng.random() < _NOISE_SHARE else ([], 0.0)),
-            filters=(mel_filters() * gain[:, None] ** 2).astype(np.float32),
+        rng = np.random.default_rng(0)
+        rooms = [_varied_room(rng) for _ in range(_ROOMS)]
+        longest = max(map(len, rooms))
+        gains = augmentation.microphone_gain, augmentation.line_gain, augmentation.poor_filter_gain
+        microphones, lines, filters = (rows([gain(BIN_HERTZ, rng) ** 2 for _ in range(_RESPONSES)]) for gain in gains)
+        noises = _noises_by_kind(recorded_noises, talkers, rng)
+        counts = np.array([len(kind) for kind in noises])
+        kinds = np.repeat(_NOISE_KINDS, counts, axis=0)
+        return cls(
+            rows([np.pad(room, (0, longest - len(room))) for room in rooms]),
+            microphones,
+            lines,
+            filters,
+            Tape.of([noise for kind in noises for noise in kind], device),
+            rows(kinds[:, 0] / np.repeat(counts, counts)),
+            rows(kinds[:, 1:]),
         )
 
-    def _noise(self, rng: Generator) -> tuple[Sequence[Floats | Ints], float]:
-        kind = rng.random()
-        if kind < 0.45:
-            return [self.recorded_noises[int(rng.integers(len(self.recorded_noises)))]], rng.uniform(3, 22)
-        if kind < 0.85:
-            return [self.synthetic_noises[int(rng.integers(len(self.synthetic_noises)))]], rng.uniform(3, 35)
-        return [self.talkers[n] for n in rng.integers(len(self.talkers), size=rng.integers(2, 5))], rng.uniform(10, 25)
+    def draw(self, count: int, dice: Dice, *, crops_each: int = 1) -> Channels:
+        def shared(values: Tensor) -> Tensor:
+            return values.repeat_interleave(crops_each, dim=0)
+
+        kinds = dice.uniform(0, 1, count)
+        is_narrow = kinds < _LINE_SHARE
+        lines = torch.where(
+            is_narrow[:, None], dice.rows(self.narrow_lines, count), dice.rows(self.poor_filters, count)
+        )
+        is_coded = torch.where(is_narrow, dice.chance(_CODED_SHARE_ON_A_LINE, count), dice.chance(_CODED_SHARE, count))
+        noises = dice.choice(self.noise_shares, count)
+        snr_db = torch.lerp(*self.noise_snr_db[noises].T, dice.uniform(0, 1, count))
+        return Channels(
+            shared(is_coded * (2 - is_narrow.long())),
+            shared(dice.rows(self.rooms, round(_ROOM_SHARE * count))),
+            self.noises,
+            shared(noises),
+            shared(dice.chance(_NOISE_SHARE, count) * 10 ** (-snr_db / 20)),
+            shared(dice.rows(self.microphones, count).where(dice.chance(_MICROPHONE_SHARE, count, 1), 1)),
+            shared(lines.where(kinds[:, None] < _LINE_SHARE + _POOR_FILTER_SHARE, 1)),
+        )
+
+
+def _noises_by_kind(recorded: Sequence[Floats], talkers: Sequence[Ints], rng: Generator) -> list[Sequence[Floats]]:
+    makers = [augmentation.coloured_noise] * 7 + [augmentation.hum]
+    synthetic = [makers[number % len(makers)](3 * SAMPLE_RATE, rng) for number in range(_SYNTHETIC_NOISES)]
+    crowds = (rng.integers(len(talkers), size=rng.integers(2, 5)) for _ in range(_BABBLES))
+    babbles = [np.sum([random_crop(talkers[n], 8 * SAMPLE_RATE, rng) for n in crowd], axis=0) for crowd in crowds]
+    return [recorded or synthetic, synthetic, babbles]
 
 
 def _varied_room(rng: Generator) -> Floats:

@@ -32,6 +32,10 @@ class TrainingSpeaker:
     wide_coded: Ints
     """The same through a real codec of either band, which is too slow to run on each crop."""
 
+    @property
+    def versions(self) -> tuple[Ints, Ints, Ints]:
+        return self.samples, self.narrow_coded, self.wide_coded
+
 
 def read_speakers(folder: Path) -> list[TrainingSpeaker]:
     detector = archive.load(files.BUNDLED_PACK).front_end.detector

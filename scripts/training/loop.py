@@ -15,9 +15,10 @@ from torch.utils.data import DataLoader, Dataset
 from scripts.training.optimiser import Muon
 from speakerver.util import outputs
 
+_RATE, _WEIGHT_DECAY = 0.01, 0.1
 _WARM_UP_STEPS = 100
 _DECAY_SHARE = 0.6
-_CHECKPOINT_STEPS = 500
+_CHECKPOINT_SECONDS = 60
 _STATISTICS_BATCHES = 60
 
 
@@ -29,14 +30,16 @@ class Task(Protocol):
 
 
 class _Batches(Dataset):
-    def __init__(self, task: Task, seed: int) -> None:
-        self._task, self._seed = task, seed
+    def __init__(self, task: Task, seed: int, device: torch.device) -> None:
+        self._task, self._seed, self._device = task, seed, device
 
     def __getitem__(self, step: int) -> tuple[Tensor, ...]:
         return self._task.batch(step, np.random.default_rng([self._seed, step]))
 
     def of(self, steps: range) -> Iterator[tuple[Tensor, ...]]:
-        """Another process makes them meanwhile."""
+        """Without a GPU, another process makes them meanwhile."""
+        if self._device.type != "cpu":
+            return (self[step] for step in steps)
         return iter(DataLoader(self, batch_size=None, sampler=steps, num_workers=1, prefetch_factor=8))
 
 
@@ -54,22 +57,23 @@ def train(
     matrices = [module.weight for module in model.modules() if isinstance(module, nn.Conv1d | nn.Conv2d | nn.Linear)]
     others = [weight for weight in model.parameters() if all(weight is not matrix for matrix in matrices)]
     optimisers = [
-        Muon(matrices, lr=0.01, weight_decay=0.1, bfloat16=bfloat16),
+        Muon(matrices, lr=_RATE, weight_decay=_WEIGHT_DECAY, bfloat16=bfloat16),
         torch.optim.AdamW(others, lr=0.003, weight_decay=0.02, fused=True),
     ]
     peak_rates = [optimiser.defaults["lr"] for optimiser in optimisers]
     average = AveragedModel(model, multi_avg_fn=get_ema_multi_avg_fn(1 - 8 / max(16, min(steps / 20, 1500))))
-    parts, batches = [model, average, *optimisers], _Batches(task, seed)
+    parts, batches = [model, average, *optimisers], _Batches(task, seed, matrices[0].device)
 
     first_step = 0
     if checkpoint.exists():
-        first_step, states = torch.load(checkpoint)
+        first_step, states = torch.load(checkpoint, matrices[0].device)
         for part, state in zip(parts, states, strict=True):
             part.load_state_dict(state)
         print(f"Resuming from step {first_step}. To start afresh, delete {checkpoint}.", flush=True)
 
-    losses: list[float] = []
-    started, remaining = time.monotonic(), range(steps if stop_now else first_step, steps)
+    losses: list[Tensor] = []
+    started = saved = time.monotonic()
+    remaining = range(steps if stop_now else first_step, steps)
     for step, batch in zip(remaining, batches.of(remaining), strict=False):
         loss = task.loss(model, batch, step / steps)
         model.zero_grad()
@@ -80,12 +84,13 @@ def train(
             optimiser.step()
         if step % 8 == 0:
             average.update_parameters(model)
-        losses.append(loss.item())
-        if (step + 1) % _CHECKPOINT_STEPS == 0 or step + 1 == steps:
+        losses.append(loss.detach())
+        if time.monotonic() > saved + _CHECKPOINT_SECONDS or step + 1 == steps:
             with outputs.writing(checkpoint) as file:
                 torch.save((step + 1, [part.state_dict() for part in parts]), file)
+            saved = time.monotonic()
             print(
-                f"step {step + 1}/{steps}  loss {np.mean(losses):.3f}  {time.monotonic() - started:.0f} s", flush=True
+                f"step {step + 1}/{steps}  loss {torch.stack(losses).mean():.3f}  {saved - started:.0f} s", flush=True
             )
             losses.clear()
 

@@ -1,6 +1,7 @@
 """Muon (Jordan et al., 2024) for weight matrices, which needs fewer steps than AdamW on small networks."""
 
 from collections.abc import Iterable
+from itertools import groupby
 from typing import Any
 
 import torch
@@ -17,22 +18,25 @@ class Muon(torch.optim.Optimizer):
     @torch.no_grad()
     def step(self, closure: Any = None) -> None:
         for group in self.param_groups:
-            for weight in group["params"]:
-                velocity = self.state[weight].setdefault("velocity", torch.zeros_like(weight))
-                velocity.mul_(group["momentum"]).add_(weight.grad)
-                direction = _orthogonalised(
-                    weight.grad.add(velocity, alpha=group["momentum"]).flatten(1), self._precision
-                )
-                weight.mul_(1 - group["lr"] * group["weight_decay"])
-                weight.sub_(direction.view(weight.shape), alpha=group["lr"])
+            # Matrices of one shape go together, since a GPU waits on each call.
+            for _, alike in groupby(sorted(group["params"], key=Tensor.size), key=Tensor.size):
+                weights = list(alike)
+                gradients = torch.stack([weight.grad.flatten(1) for weight in weights])
+                velocities = self.state[weights[0]].setdefault("velocities", torch.zeros_like(gradients))
+                velocities.mul_(group["momentum"]).add_(gradients)
+                directions = _orthogonalised(gradients.add_(velocities, alpha=group["momentum"]), self._precision)
+                for weight, direction in zip(weights, directions, strict=True):
+                    weight.mul_(1 - group["lr"] * group["weight_decay"])
+                    weight.sub_(direction.view(weight.shape), alpha=group["lr"])
 
 
-def _orthogonalised(matrix: Tensor, precision: torch.dtype) -> Tensor:
-    """Push every singular value towards one by Newton-Schulz iteration."""
-    if matrix.shape[0] > matrix.shape[1]:
-        return _orthogonalised(matrix.T, precision).T.contiguous()
-    matrix = (matrix / (matrix.norm() + 1e-7)).to(precision)
+def _orthogonalised(matrices: Tensor, precision: torch.dtype) -> Tensor:
+    """Push every singular value of each towards one by Newton-Schulz iteration."""
+    if matrices.shape[1] > matrices.shape[2]:
+        return _orthogonalised(matrices.mT, precision).mT.contiguous()
+    matrices = (matrices / (matrices.norm(dim=(1, 2), keepdim=True) + 1e-7)).to(precision)
     for _ in range(5):
-        gram = matrix @ matrix.T
-        matrix = torch.addmm(matrix, torch.addmm(gram, gram, gram, beta=-4.775, alpha=2.0315), matrix, beta=3.4445)
-    return matrix.float()
+        gram = matrices @ matrices.mT
+        polynomial = torch.baddbmm(gram, gram, gram, beta=-4.775, alpha=2.0315)
+        matrices = torch.baddbmm(matrices, polynomial, matrices, beta=3.4445)
+    return matrices.float()

@@ -5,18 +5,20 @@ from dataclasses import dataclass, replace
 
 import librosa
 import numpy as np
+import soxr
 import torch
 from numpy.random import Generator
 from torch import Tensor, nn
 from torch.nn import functional
 
-from scripts.training.channels import Channels
-from scripts.training.compact_network import Trunk
+from scripts.training.channels import ChannelStock
+from scripts.training.compact_network import Stage, Trunk
 from scripts.training.corpus import TrainingSpeaker, random_crop
-from scripts.training.crops import random_features
+from scripts.training.crops import Voices, random_features, samples_for
+from scripts.training.dice import CPU, Dice
 from scripts.training.voice_changes import envelope
 from speakerver.audio.screen import ODDITIES
-from speakerver.audio.spectrum import BIN_HERTZ, FFT_SIZE, band_centres
+from speakerver.audio.spectrum import BIN_HERTZ, FFT_SIZE
 from speakerver.util.arrays import SAMPLE_RATE, Floats, Ints
 
 ORDINARY, SLOWED, SPED_UP, WHISPERED = range(1 + len(ODDITIES))
@@ -30,7 +32,7 @@ _WIDTH = 96
 class ScreenNetwork(nn.Module):
     def __init__(self) -> None:
         super().__init__()
-        self.trunk = Trunk(16, [(24, 0), (32, 1)], _WIDTH)
+        self.trunk = Trunk(16, [Stage(24, 0), Stage(32, 1)], _WIDTH)
         self.decide = nn.Linear(2 * _WIDTH, 1 + len(ODDITIES))
 
     def forward(self, features: Tensor) -> Tensor:
@@ -42,35 +44,39 @@ class ScreenNetwork(nn.Module):
 class ScreenTask:
     speakers: Sequence[TrainingSpeaker]
     shares: Floats
-    channels: Channels
+    stock: ChannelStock
 
     def batch(self, step: int, rng: Generator) -> tuple[Tensor, ...]:
-        kinds = rng.choice(len(_KIND_SHARES), _CROPS_PER_BATCH, p=_KIND_SHARES)
-        speakers = rng.choice(len(self.speakers), _CROPS_PER_BATCH, p=self.shares)
-        frames = _CROP_FRAMES[step % len(_CROP_FRAMES)]
-        crops = [self._crop(self.speakers[n], kind, frames, rng) for n, kind in zip(speakers, kinds, strict=True)]
-        return torch.from_numpy(np.stack(crops)), torch.from_numpy(kinds)
+        count, frames, dice = _CROPS_PER_BATCH, _CROP_FRAMES[step % len(_CROP_FRAMES)], Dice(rng, CPU)
+        kinds = rng.choice(len(_KIND_SHARES), count, p=_KIND_SHARES)
+        speakers, channels = rng.choice(len(self.speakers), count, p=self.shares), self.stock.draw(count, dice)
+        # Slowing leaves the top bands empty, but so does many a codec.
+        is_kept = (torch.tensor(BIN_HERTZ) < dice.uniform(4000, 7500, count, 1)) | dice.chance(0.8, count, 1)
+        sources = (self.speakers[n].versions[v] for n, v in zip(speakers, channels.versions.tolist(), strict=True))
+        crops = (_crop(speech, kind, samples_for(frames), rng) for speech, kind in zip(sources, kinds, strict=True))
+        samples, formants, tempo = (torch.tensor(np.array(part, np.float32)) for part in zip(*crops, strict=True))
+        voices, channels = Voices(torch.ones(count), formants, tempo), replace(channels, lines=channels.lines * is_kept)
+        return random_features(samples, frames, voices, channels, dice), torch.from_numpy(kinds)
 
     def loss(self, model: nn.Module, batch: tuple[Tensor, ...], progress: float) -> Tensor:
         return functional.cross_entropy(model(batch[0]), batch[1])
 
-    def _crop(self, speaker: TrainingSpeaker, kind: int, frames: int, rng: Generator) -> Floats:
-        channel = self.channels.draw(rng)
-        if rng.random() < 0.2:
-            # Slowing leaves the top bands empty, but so does many a codec.
-            channel = replace(channel, filters=channel.filters * (band_centres() < rng.uniform(4000, 7500)))
-        speech, tempo = channel.source(speaker), rng.uniform(0.85, 1.15)
-        if kind in (SLOWED, SPED_UP):
-            pitch = formants = np.exp(rng.uniform(*np.log((0.33, 0.76) if kind == SLOWED else (1.38, 3))))
-            pitch = formants = pitch if rng.random() < 0.6 or kind == SPED_UP else rng.uniform(0.66, 0.76)
-        else:
-            # Children and very deep voices are ordinary, and they speak at an ordinary pace.
-            formants = rng.uniform(0.88, 1.35) if rng.random() < 0.5 else 1
-            pitch = formants * (rng.uniform(0.8, 1.25) if rng.random() < 0.3 else 1)
-            tempo /= pitch
-        if kind == WHISPERED:
-            speech = whispered(random_crop(speech, 4 * SAMPLE_RATE, rng), rng)
-        return random_features(speech, frames, channel, rng, pitch=pitch, formants=formants, tempo=tempo)
+
+def _crop(speech: Ints, kind: int, length: int, rng: Generator) -> tuple[Floats, float, float]:
+    """Return samples at a changed speed, and the factors for their formants and tempo that come on top of it."""
+    formants, tempo = 1.0, rng.uniform(0.85, 1.15)
+    if kind in (SLOWED, SPED_UP):
+        speed = np.exp(rng.uniform(*np.log((0.33, 0.76) if kind == SLOWED else (1.38, 3))))
+        speed = speed if rng.random() < 0.6 or kind == SPED_UP else rng.uniform(0.66, 0.76)
+    else:
+        # Children and very deep voices are ordinary, and they speak at an ordinary pace.
+        pitch = rng.uniform(0.8, 1.25) if rng.random() < 0.3 else 1
+        speed = pitch * (rng.uniform(0.88, 1.35) if rng.random() < 0.5 else 1)
+        formants, tempo = 1 / pitch, tempo / speed
+    if kind == WHISPERED:
+        speech = whispered(random_crop(speech, 4 * SAMPLE_RATE, rng), rng)
+    samples = random_crop(speech, int(length * speed) + 4, rng)
+    return soxr.resample(samples, SAMPLE_RATE * speed, SAMPLE_RATE, "MQ")[:length], formants, tempo
 
 
 def whispered(samples: Floats, rng: Generator) -> Ints:

@@ -1,9 +1,11 @@
 """Making new speakers of old ones. They have the same microphone and words, so only the voice tells them apart."""
 
-from functools import lru_cache
+from functools import cache
 from typing import NamedTuple
 
 import numpy as np
+import torch
+from torch import Tensor
 
 from speakerver.audio.spectrum import FFT_SIZE
 from speakerver.util.arrays import Floats
@@ -28,24 +30,23 @@ _ORDERS, _BINS = np.arange(26)[:, None], np.arange(FFT_SIZE // 2 + 1)
 _COSINES = np.cos(np.pi * _ORDERS * _BINS / _BINS[-1])
 _ANALYSIS = np.linalg.pinv(_COSINES).astype(np.float32)
 _LIFTER = np.minimum(1, (len(_ORDERS) - _ORDERS) / 8)
+_FLOOR = 1e-4
 
 
-def with_formants_moved(power: Floats, factor: float) -> Floats:
-    """Stretch the envelope of each frame of a power spectrum, `(frames, bins)`, and leave its harmonics."""
-    if factor == 1:
-        return power
-    return np.asarray(power * np.exp(np.clip(_cepstra(power) @ _stretching(factor), -3, 3)))
+def with_formants_moved(power: Tensor, factors: Tensor) -> Tensor:
+    """Stretch the envelope of each frame, `(crops, frames, bins)`, by each crop's factor, and leave its harmonics."""
+    orders, bins, cosines, analysis, lifter = _constants_on(power.device)
+    stretched = torch.cos(torch.pi * orders * (bins / _BINS[-1] / factors[:, None, None]).clamp(max=1))
+    cepstra = torch.log(power + (_FLOOR * power.mean(dim=(1, 2), keepdim=True) + 1e-20)) @ analysis
+    return power * (cepstra @ ((stretched - cosines) * lifter)).clamp_(-3, 3).exp_()
 
 
 def envelope(power: Floats) -> Floats:
-    return np.asarray(np.exp(_cepstra(power) @ (_COSINES * _LIFTER)), np.float32)
+    cepstra = np.log(power + _FLOOR * power.mean() + 1e-20) @ _ANALYSIS
+    return np.asarray(np.exp(cepstra @ (_COSINES * _LIFTER)), np.float32)
 
 
-def _cepstra(power: Floats) -> Floats:
-    return np.asarray(np.log(power + np.float32(1e-4) * power.mean() + 1e-20) @ _ANALYSIS)
-
-
-@lru_cache(maxsize=64)
-def _stretching(factor: float) -> Floats:
-    stretched = np.cos(np.pi * _ORDERS * np.minimum(_BINS / factor / _BINS[-1], 1))
-    return np.asarray((stretched - _COSINES) * _LIFTER, np.float32)
+@cache
+def _constants_on(device: torch.device) -> list[Tensor]:
+    arrays = _ORDERS, _BINS, _COSINES, _ANALYSIS, _LIFTER
+    return [torch.tensor(array, dtype=torch.float32, device=device) for array in arrays]

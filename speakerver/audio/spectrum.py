@@ -76,12 +76,14 @@ def band_centres(bands: int = BANDS, highest_hertz: float = HIGHEST_HERTZ) -> Fl
 
 @cache
 def mel_filters(bands: int = BANDS, highest_hertz: float = HIGHEST_HERTZ) -> Floats:
-    """Return `(FFT bins, bands)`, in double precision: the last bit of a product depends on how many threads share it.
+    """Return `(FFT bins, bands)`, in double precision: a product's last bit depends on how many threads share it."""
+    return mel_triangles(BIN_HERTZ, bands, highest_hertz)
 
-    Kaldi's triangles are straight in mel; librosa's are straight in hertz, and so do not suit pretrained encoders.
-    """
+
+def mel_triangles(hertz: Floats, bands: int = BANDS, highest_hertz: float = HIGHEST_HERTZ) -> Floats:
+    """Kaldi's are straight in mel; librosa's are straight in hertz, and so do not suit pretrained encoders."""
     centres = _mel(band_centres(bands, highest_hertz))
-    return np.maximum(0, 1 - np.abs(_mel(BIN_HERTZ)[:, None] - centres) / (centres[1] - centres[0]))
+    return np.maximum(0, 1 - np.abs(_mel(hertz)[:, None] - centres) / (centres[1] - centres[0]))
 
 
 def _mel(hertz: Floats | float) -> Floats:
