@@ -178,7 +178,7 @@ class Verifier:
         challenge: str | None = None,
         without_challenge: bool = False,
         learn: bool = False,
-    ) -> "VerificationStream":
+    ) -> VerificationStream:
         """Verify live audio: `feed` it bytes until the result is no longer undecided, or `finish` it."""
         from speakerver.engine.streams.verifying import VerificationStream
 
@@ -196,7 +196,7 @@ class Verifier:
         same_person: bool = False,
         exclude: Sequence[str] = (),
         consent: str | None = None,
-    ) -> "EnrollmentStream":
+    ) -> EnrollmentStream:
         """Enroll from live audio: `feed` it bytes until there is enough speech, or `finish` it."""
         from speakerver.engine.streams.enrolling import EnrollmentStream
 

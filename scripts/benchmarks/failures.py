@@ -75,7 +75,7 @@ class _Client:
     def _remove(self, _: str, rng: np.random.Generator) -> None:
         if self.enrolled:
             name = self.enrolled.pop()
-            self._send(rng.choice([f"DELETE speakers/{name}", f"POST speakers/{name}/opt-out"]), rng)
+            self._send(f"DELETE speakers/{name}" if rng.random() < 0.5 else f"POST speakers/{name}/opt-out", rng)
             self.removed.add(name)
 
     def _claim(self, client: str, rng: np.random.Generator) -> None:

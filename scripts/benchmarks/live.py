@@ -42,7 +42,7 @@ def many_streams(folder: Path) -> None:
     print_table("From the chunk that changes a result to its message", header, rows)
 
 
-def _delays(client: httpx.Client, lines: list["_Call"]) -> list[list[float]]:
+def _delays(client: httpx.Client, lines: list[_Call]) -> list[list[float]]:
     def ticket(call: _Call, line: int) -> str:
         query = {"rate": "8000", "encoding": "mulaw", "client": str(line)}
         return str(client.post(f"/v1/speakers/{call.name}/streams", params=query).raise_for_status().json()["url"])
@@ -52,7 +52,7 @@ def _delays(client: httpx.Client, lines: list["_Call"]) -> list[list[float]]:
         return [delay for url in urls for delay in await lines[line].play(url)]
 
     async def play_all(urls: list[list[str]]) -> list[list[float]]:
-        return await asyncio.gather(*map(play, range(len(lines)), urls))
+        return await asyncio.gather(*map(play, range(len(lines)), urls, strict=True))
 
     return asyncio.run(play_all([[ticket(call, line) for _ in range(_CALLS)] for line, call in enumerate(lines)]))
 

@@ -13,7 +13,7 @@ from typing import Any
 
 import numpy as np
 
-Embed = Callable[[Any], Any]
+type Embed = Callable[[Any], Any]
 
 
 def onnx_encoder(model: str) -> Embed:

@@ -43,7 +43,7 @@ class Reader:
     def later(self) -> Chapter:
         return (self.others or [self.first])[0]
 
-    def strangers_among(self, readers: Sequence["Reader"]) -> list["Reader"]:
+    def strangers_among(self, readers: Sequence[Reader]) -> list[Reader]:
         """Those of the same sex, as in the suite's own trials."""
         return [other for other in readers if other.name != self.name and other.first.is_man == self.first.is_man]
 

@@ -30,7 +30,7 @@ class Word:
     protocol: Protocol
     extracted: dict[str, Extracted]
 
-    def with_background_speakers(self, count: int, seed: int) -> "Word":
+    def with_background_speakers(self, count: int, seed: int) -> Word:
         background = self.pack.scorer.background
         kept = np.random.default_rng(seed).permutation(len(background.centres))[:count]
         fewer = replace(background, centres=background.centres[kept], frames=background.frames[kept])

@@ -60,7 +60,7 @@ class ChannelStock:
     """The lowest and the highest for each noise."""
 
     @classmethod
-    def of(cls, recorded_noises: Sequence[Floats], talkers: Sequence[Ints], device: torch.device) -> "ChannelStock":
+    def of(cls, recorded_noises: Sequence[Floats], talkers: Sequence[Ints], device: torch.device) -> ChannelStock:
         def rows(values: Sequence[Floats] | Floats) -> Tensor:
             return torch.from_numpy(np.array(values, np.float32)).to(device)
 

@@ -53,7 +53,7 @@ def shares_of(speakers: Sequence[TrainingSpeaker], weights: dict[str, float]) ->
 
 def read_recordings(paths: Iterable[Path]) -> list[Floats]:
     """Return the first channel of each recording that holds a quarter of a second of sound."""
-    with ThreadPoolExecutor(os.cpu_count()) as threads:
+    with ThreadPoolExecutor(os.process_cpu_count()) as threads:
         sounds = (np.trim_zeros(audio.channels[0]) for audio in threads.map(recording.load, paths))
         return [samples for samples in sounds if len(samples) >= SAMPLE_RATE // 4]
 

@@ -3,14 +3,11 @@
 import pickle
 from collections.abc import Callable
 from pathlib import Path
-from typing import TypeVar
 
 from speakerver.util import outputs
 
-T = TypeVar("T")
 
-
-def kept(path: Path, make: Callable[[], T]) -> T:
+def kept[T](path: Path, make: Callable[[], T]) -> T:
     """The file is this script's own, and is never shared."""
     if not path.exists():
         made = make()

@@ -96,7 +96,7 @@ def _beeps(rng: Generator) -> Floats:
     notes = np.exp(rng.normal(0, rng.choice([0, 0.3]), rng.integers(2, 30)))[:, None]
     pitch = np.resize(np.repeat(notes, len(_TIME) // len(notes)), len(_TIME))
     voices = [
-        _harmonics(pitch * _log_uniform(100, 3500, rng), rng, most=rng.choice([1, 1, 9]))
+        _harmonics(pitch * _log_uniform(100, 3500, rng), rng, most=int(rng.choice([1, 1, 9])))
         for _ in range(rng.integers(1, 4))
     ]
     return np.asarray(np.sum(voices, axis=0) * (_gate(rng) if rng.random() < 0.8 else 1))
@@ -138,7 +138,9 @@ def _calls(rng: Generator) -> Floats:
 def _siren(rng: Generator) -> Floats:
     sweep = _TIME * _log_uniform(0.2, 5, rng) % 1
     shape = sweep if rng.random() < 0.5 else np.abs(2 * sweep - 1)
-    return _harmonics(_log_uniform(80, 1200, rng) * _log_uniform(1.3, 8, rng) ** shape, rng, most=rng.choice([1, 6]))
+    return _harmonics(
+        _log_uniform(80, 1200, rng) * _log_uniform(1.3, 8, rng) ** shape, rng, most=int(rng.choice([1, 6]))
+    )
 
 
 def _bursts(rng: Generator) -> Floats:

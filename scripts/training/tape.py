@@ -18,7 +18,7 @@ class Tape:
     lengths: Tensor
 
     @classmethod
-    def of(cls, recordings: Sequence[Floats | Ints], device: torch.device) -> "Tape":
+    def of(cls, recordings: Sequence[Floats | Ints], device: torch.device) -> Tape:
         lengths = np.array([len(recording) for recording in recordings])
         arrays = np.concatenate(recordings), lengths.cumsum() - lengths, lengths
         return cls(*(torch.from_numpy(array).to(device) for array in arrays))

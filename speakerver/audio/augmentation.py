@@ -1,7 +1,5 @@
 """Simulated rooms, microphones, telephone lines and noise. Each draws its own settings from `rng`."""
 
-from __future__ import annotations  # so that `verify` need not load numpy.random
-
 import numpy as np
 
 from speakerver.util.arrays import SAMPLE_RATE, Floats

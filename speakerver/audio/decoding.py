@@ -112,7 +112,7 @@ def _frames_and_losses(container: InputContainer) -> Iterator[av.AudioFrame | fl
             yield missing
 
 
-def _packets(container: InputContainer) -> Iterator["av.Packet[av.AudioStream]"]:
+def _packets(container: InputContainer) -> Iterator[av.Packet[av.AudioStream]]:
     """Yield the packets of the first sound track, as far as the container makes sense."""
     found = False
     try:
@@ -124,11 +124,11 @@ def _packets(container: InputContainer) -> Iterator["av.Packet[av.AudioStream]"]
             raise
 
 
-def _seconds(packet: "av.Packet[av.AudioStream]") -> float:
+def _seconds(packet: av.Packet[av.AudioStream]) -> float:
     return max(0.0, (packet.duration or 0) * _tick_seconds(packet))
 
 
-def _tick_seconds(packet: "av.Packet[av.AudioStream]") -> float:
+def _tick_seconds(packet: av.Packet[av.AudioStream]) -> float:
     """Exact fractions would take longer than decoding the packet."""
     return float(packet.time_base or 0)
 

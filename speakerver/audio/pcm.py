@@ -28,7 +28,7 @@ class Pcm:
         limits.check_rate(self.rate, "the audio")
 
     @classmethod
-    def if_given(cls, rate: int | None, encoding: Encoding | None) -> "Pcm | None":
+    def if_given(cls, rate: int | None, encoding: Encoding | None) -> Pcm | None:
         if rate is None and encoding is None:
             return None
         if rate is None or encoding is None:

@@ -32,7 +32,7 @@ class Quality:
         return self.narrowness > 0.5
 
     @classmethod
-    def joined(cls, parts: Sequence["Quality"]) -> "Quality":
+    def joined(cls, parts: Sequence[Quality]) -> Quality:
         seconds = sum(part.seconds for part in parts)
         return cls(
             seconds=seconds,

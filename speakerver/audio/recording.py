@@ -50,7 +50,7 @@ class Audio:
     lost_seconds: float = 0.0
     source_rate: float = SAMPLE_RATE
 
-    def only(self, channel: int | None) -> "Audio":
+    def only(self, channel: int | None) -> Audio:
         if channel is None:
             return self
         if not 1 <= channel <= len(self.channels):

@@ -26,7 +26,7 @@ def blocks_of(recording: tuple[Any, ...]) -> Iterator[Block]:
         raise AudioError(problem, "headerless_audio")
     try:
         samples = _time_first(given, rate)
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         # NumPy's own message quotes the whole input.
         raise AudioError("samples must be an array of numbers, or a list of such frames") from None
     for start in range(0, len(samples), BLOCK_SAMPLES):

@@ -21,7 +21,7 @@ class Speech:
     """The numbers of the frames that hold speech."""
 
     @classmethod
-    def find(cls, detector: OnnxNetwork, samples: Floats) -> "Speech":
+    def find(cls, detector: OnnxNetwork, samples: Floats) -> Speech:
         power = mel_power(samples)
         return cls(samples, power, np.flatnonzero(find_speech(detector, power)))
 
@@ -33,5 +33,5 @@ class Speech:
     def is_enough(self) -> bool:
         return self.seconds >= MIN_SPEECH_SECONDS
 
-    def only(self, frames: Ints) -> "Speech":
+    def only(self, frames: Ints) -> Speech:
         return Speech(self.samples, self.power, frames)

@@ -164,7 +164,7 @@ def listen(
     return EXIT_STATUS[result.decision]
 
 
-def _enroll_live(stream: "EnrollmentStream", as_json: bool) -> int:
+def _enroll_live(stream: EnrollmentStream, as_json: bool) -> int:
     for chunk in _chunks():
         before, progress = stream.result, stream.feed(chunk)
         if stream.is_over:

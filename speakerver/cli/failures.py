@@ -17,7 +17,7 @@ def status_of(command: Callable[[], int], *, as_json: bool) -> int:
         code, message = error.code, with_remedy(str(error), error.code)
     except KeyboardInterrupt:
         code, message = "interrupted", "interrupted before the work was done"
-    except (SystemExit, BrokenPipeError):  # typer exits when its output is closed
+    except SystemExit, BrokenPipeError:  # typer exits when its output is closed
         return ERROR
     except MemoryError:
         code, message = "error", "out of memory: use shorter recordings, or fewer --jobs"

@@ -31,7 +31,7 @@ def show(result: dict[str, Any], lines: Iterable[str], *, as_json: bool) -> None
         print(printable(line).encode(encoding, "backslashreplace").decode(encoding), flush=True)
 
 
-def verdict(result: "Verification") -> str:
+def verdict(result: Verification) -> str:
     speaker = f" {result.speaker}" if result.speaker else ""
     if result.score is None:
         return f"{result.decision}{speaker}: {with_remedy(result.reason, result.code)}"
@@ -40,7 +40,7 @@ def verdict(result: "Verification") -> str:
     return f"{result.decision}{speaker} ({scored}): {result.reason}{listed}"
 
 
-def enrollment_lines(result: "Enrollment") -> list[str]:
+def enrollment_lines(result: Enrollment) -> list[str]:
     lines = [f"Enrolled {result.speaker} from {result.speech_seconds:.1f} s of speech."]
     for report in result.recordings:
         state = f"{report.speech_seconds:.1f} s" if report.used else "left out"
@@ -54,7 +54,7 @@ def enrollment_lines(result: "Enrollment") -> list[str]:
 
 def aligned(rows: list[list[str]]) -> list[str]:
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    return ["  ".join(map(str.ljust, row, widths)).rstrip() for row in rows]
+    return ["  ".join(map(str.ljust, row, widths, strict=True)).rstrip() for row in rows]
 
 
 @contextmanager

@@ -135,7 +135,7 @@ def calibrate(
     return _show_refit(refit, far, output, apply=apply, as_json=as_json)
 
 
-def _show_refit(refit: "Refit", far: float, output: Path | None, *, apply: bool, as_json: bool) -> None:
+def _show_refit(refit: Refit, far: float, output: Path | None, *, apply: bool, as_json: bool) -> None:
     rows = [
         [label, f"{m.eer:.2%}", f"{m.far:.2%}", f"{m.frr:.2%}", f"{m.cllr:.3f}"]
         for label, m in (("Before", refit.before), ("After", refit.after))
@@ -162,7 +162,7 @@ def _show_refit(refit: "Refit", far: float, output: Path | None, *, apply: bool,
     show(result, lines, as_json=as_json)
 
 
-def _show_built(built: "Built", path: Path, notes: list[str], *, as_json: bool) -> None:
+def _show_built(built: Built, path: Path, notes: list[str], *, as_json: bool) -> None:
     pack = built.pack
     result = {
         "pack": str(path),

@@ -50,7 +50,7 @@ class Claim:
     is_upgrading: bool
 
     @classmethod
-    def open(cls, context: Context, name: str, options: ClaimOptions) -> "Claim":
+    def open(cls, context: Context, name: str, options: ClaimOptions) -> Claim:
         with context.reading() as store:
             speaker = context.speakers.get(store, name)
             if context.caller.is_served:

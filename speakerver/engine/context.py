@@ -33,7 +33,7 @@ class Context:
     caller: Caller = field(default_factory=Caller)
 
     @classmethod
-    def of(cls, store: Store, packs: StorePacks) -> "Context":
+    def of(cls, store: Store, packs: StorePacks) -> Context:
         return cls(store, packs, LoadedSpeakers(packs), Galleries(packs))
 
     def reading(self) -> AbstractContextManager[Transaction]:

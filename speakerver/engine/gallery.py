@@ -3,7 +3,7 @@
 import threading
 from collections.abc import Iterable
 from dataclasses import dataclass, field
-from itertools import islice
+from itertools import batched
 
 import numpy as np
 
@@ -64,8 +64,7 @@ class Gallery:
         self._embeddings, self._crowding = np.zeros((0, self._size), np.float32), np.zeros(0, np.float32)
 
     def _add(self, models: Iterable[ModelRow]) -> None:
-        left = iter(models)
-        while batch := list(islice(left, _ROWS_AT_ONCE)):
+        for batch in batched(models, _ROWS_AT_ONCE, strict=False):
             first, stop = len(self._speakers), len(self._speakers) + len(batch)
             if stop > len(self._crowding):
                 self._embeddings.resize((stop + stop // 4, self._size), refcheck=False)

@@ -9,7 +9,7 @@ from speakerver.packs.pack import Pack
 from speakerver.scoring.utterance import Utterance
 from speakerver.store.interface import Transaction
 
-UtteranceBy = Callable[[Pack], Utterance | None]
+type UtteranceBy = Callable[[Pack], Utterance | None]
 
 _SHORTLIST, _WATCHLIST_SHORTLIST = 8, 3
 

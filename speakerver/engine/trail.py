@@ -100,5 +100,5 @@ def _seconds(since: str | datetime | None) -> float:
     try:
         moment = datetime.fromisoformat(since) if isinstance(since, str) else since
         return (moment if moment.tzinfo else moment.replace(tzinfo=UTC)).timestamp()
-    except (ValueError, OverflowError):
+    except ValueError, OverflowError:
         raise InputError(f"{quoted(since)} is not a date: write it as 2027-01-31 or 2027-01-31T14:30") from None

@@ -36,7 +36,7 @@ class Analysis:
     test_seconds: Floats | None = None
 
     @classmethod
-    def of(cls, name: str, trials: Trials, scores: Floats, thresholds: Floats | float) -> "Analysis":
+    def of(cls, name: str, trials: Trials, scores: Floats, thresholds: Floats | float) -> Analysis:
         trials.check_both_kinds()
         accepted, (model_speakers, test_speakers) = scores >= thresholds, trials.speakers
         ranking = metrics.Ranking(scores, trials.is_target, accepted)

@@ -56,8 +56,8 @@ class Cache:
         if "problem" in fields:
             return Extracted(problem=fields["problem"])
         embedding, frames, more = (np.frombuffer(content, np.float32) for content in row[1:])
-        quality, frames = Quality(**fields["quality"]), frames.reshape(-1, FRAME_SIZE)
-        utterance = Utterance(frames, embedding, quality, fields["magnitude"], fields["digest"])
+        quality = Quality(**fields["quality"])
+        utterance = Utterance(frames.reshape(-1, FRAME_SIZE), embedding, quality, fields["magnitude"], fields["digest"])
         return Extracted(utterance, more.reshape(-1, FRAME_SIZE) if len(more) else None)
 
     def put(self, key: str, extracted: Extracted) -> None:

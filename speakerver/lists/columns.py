@@ -2,12 +2,9 @@
 
 import math
 from collections.abc import Callable, Iterable
-from typing import TypeVar
 
 from speakerver.errors import quoted
 from speakerver.lists.tables import Table
-
-T = TypeVar("T")
 
 HEADER_ADVICE = "add a header row that names the columns: model, test, label, score"
 _TARGET_LABELS = "target,tgt,1,1.0,true,yes,same,genuine".split(",")
@@ -49,11 +46,11 @@ def _mostly(cells: list[str], fits: Callable[[str], bool]) -> bool:
     return sum(map(fits, sample)) >= len(sample) / 2
 
 
-def parsed(table: Table, column: int, parse: Callable[[str], T], expected: str) -> Iterable[T]:
+def parsed[T](table: Table, column: int, parse: Callable[[str], T], expected: str) -> Iterable[T]:
     for row, cell in enumerate(table.columns[column]):
         try:
             yield parse(cell)
-        except (KeyError, ValueError):
+        except KeyError, ValueError:
             raise table.error(row, f"{quoted(cell)} is not {expected}") from None
 
 

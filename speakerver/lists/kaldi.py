@@ -34,7 +34,7 @@ def read_clips(folder: Path) -> dict[str, Clip]:
         try:
             recording, start, end = rest.split()
             clip = recordings[recording]._replace(start=float(start), end=math.inf if float(end) == -1 else float(end))
-        except (KeyError, ValueError):
+        except KeyError, ValueError:
             raise InputError(
                 f"{where}: expected an utterance, a recording of wav.scp, and its start and end in seconds"
             ) from None

@@ -26,7 +26,7 @@ _ROLES = {heading: role for role, headings in _HEADINGS.items() for heading in h
 _SAMPLE_LINES = 200
 _MOST_TITLE_ROWS = 10
 
-Row = tuple[int, list[str]]
+type Row = tuple[int, list[str]]
 
 
 @dataclass(frozen=True)

@@ -34,13 +34,13 @@ class Trials:
         tests: Sequence[str],
         is_target: Sequence[bool] | Bools | None,
         extra: Mapping[str, Sequence[str]] | None = None,
-    ) -> "Trials":
+    ) -> Trials:
         (model_names, model_numbers), (test_names, test_numbers) = numbered(models), numbered(tests)
         labels = np.zeros(len(models), bool) if is_target is None else np.asarray(is_target, bool)
         return cls(model_names, test_names, model_numbers, test_numbers, labels, extra or {}, is_target is not None)
 
     @classmethod
-    def from_rows(cls, rows: Iterable[tuple[str, str, bool]]) -> "Trials":
+    def from_rows(cls, rows: Iterable[tuple[str, str, bool]]) -> Trials:
         models, tests, is_target = zip(*rows, strict=True)
         return cls.of(models, tests, is_target)
 

@@ -1,7 +1,5 @@
 """The network: one hidden layer of sigmoid nodes and one sigmoid output."""
 
-from __future__ import annotations  # so that `verify` need not load numpy.random
-
 from dataclasses import dataclass
 
 import numpy as np

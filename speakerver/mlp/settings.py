@@ -34,7 +34,7 @@ class Settings:
             if not valid:
                 raise InputError(f"{name.replace('_', ' ')} must be {expected}, not {quoted(getattr(self, name))}")
 
-    def with_rule(self, rule: Rule) -> "Settings":
+    def with_rule(self, rule: Rule) -> Settings:
         """Change the rule and keep the step size: EML's error derivatives are at least four times BP's."""
         if rule == self.rule:
             return self

@@ -35,11 +35,11 @@ class Extract:
     quality: Quality
 
     @classmethod
-    def of(cls, front_end: FrontEnd, speech: Speech) -> "Extract":
+    def of(cls, front_end: FrontEnd, speech: Speech) -> Extract:
         return cls(front_end.segments(speech), front_end.assess(speech)[0])
 
     @classmethod
-    def joined(cls, parts: Sequence["Extract"]) -> "Extract":
+    def joined(cls, parts: Sequence[Extract]) -> Extract:
         return cls([s for part in parts for s in part.segments], Quality.joined([part.quality for part in parts]))
 
     @property

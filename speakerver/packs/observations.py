@@ -50,12 +50,12 @@ class Observations:
     """Numbers the entries of `CONDITIONS`."""
     length: Ints
 
-    def where(self, keep: Bools | Ints) -> "Observations":
+    def where(self, keep: Bools | Ints) -> Observations:
         evidence = {name: values[keep] for name, values in self.evidence.items()}
         return Observations(evidence, **{f.name: getattr(self, f.name)[keep] for f in fields(self)[1:]})
 
     @classmethod
-    def joined(cls, parts: Sequence["Observations"]) -> "Observations":
+    def joined(cls, parts: Sequence[Observations]) -> Observations:
         evidence = {name: np.concatenate([part.evidence[name] for part in parts]) for name in parts[0].evidence}
         return cls(evidence, **{f.name: np.concatenate([getattr(p, f.name) for p in parts]) for f in fields(cls)[1:]})
 

@@ -28,12 +28,12 @@ class Pack:
     def calibration(self) -> Calibration:
         return self.scorer.calibration
 
-    def calibrated(self, calibration: Calibration, digests: set[str]) -> "Pack":
+    def calibrated(self, calibration: Calibration, digests: set[str]) -> Pack:
         """Return this pack with a calibration that was fitted on those recordings."""
         sources = replace(self.sources, recordings=sorted({*self.sources.recordings, *digests}))
         return replace(self, scorer=replace(self.scorer, calibration=calibration), sources=sources)
 
-    def is_refit_of(self, other: "Pack") -> bool:
+    def is_refit_of(self, other: Pack) -> bool:
         """Tell whether this is `other`, calibrated on recordings that `other` has not met."""
         recalibrated = self.id == other.id and self.calibration != other.calibration
         return recalibrated and not set(self.sources.recordings) <= set(other.sources.recordings)

@@ -1,7 +1,5 @@
 """The pack's background speakers: the MLP's other class, and the yardstick for cosines."""
 
-from __future__ import annotations  # so that `verify` need not load numpy.random
-
 from dataclasses import dataclass
 
 import numpy as np

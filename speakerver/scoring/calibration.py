@@ -16,7 +16,7 @@ LOWEST_FAR, HIGHEST_FAR = 1e-9, 0.5
 
 MLP_WEIGHT = 0.012
 
-Weights = Mapping[str, float]
+type Weights = Mapping[str, float]
 """By term: the name of a measure, or a product such as `enrolled_narrowness*test_narrowness`."""
 
 

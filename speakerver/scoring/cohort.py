@@ -59,7 +59,7 @@ class Cohort:
     """How far its amount of speech lies from theirs."""
 
     @classmethod
-    def of(cls, enrolled: Profiles, neighbours: Profiles, crowding_weight: float) -> "Cohort":
+    def of(cls, enrolled: Profiles, neighbours: Profiles, crowding_weight: float) -> Cohort:
         everyone = Profiles.joined([enrolled, neighbours])
         cosines = everyone["embedding"] @ everyone["embedding"].T
         similarities = _similarities(cosines, everyone, everyone, crowding_weight)

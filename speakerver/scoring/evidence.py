@@ -13,7 +13,7 @@ from speakerver.scoring.utterance import Utterance
 from speakerver.scoring.voiceprint import Model
 from speakerver.util.arrays import Floats, Ints
 
-Evidence = dict[str, Floats]
+type Evidence = dict[str, Floats]
 """One value of each measure for each trial. A released pack may weigh any of them, so none may change its meaning."""
 
 FULL_SECONDS = 10
@@ -33,11 +33,11 @@ class Tests:
     frames: Sequence[Floats]
 
     @classmethod
-    def of(cls, utterances: Sequence[Utterance], background: Background) -> "Tests":
+    def of(cls, utterances: Sequence[Utterance], background: Background) -> Tests:
         profiles = [Profiles.of(one.embedding, one.quality, one.magnitude, background) for one in utterances]
         return cls(Profiles.joined(profiles), [utterance.frames for utterance in utterances])
 
-    def where(self, numbers: Ints) -> "Tests":
+    def where(self, numbers: Ints) -> Tests:
         return Tests(self.profiles.where(numbers), [self.frames[number] for number in numbers])
 
 

@@ -34,7 +34,7 @@ class EnrollmentOptions:
             raise InputError(f"seed must be 0 or more, not {self.seed}")
 
     @classmethod
-    def of(cls, **keywords: Unpack[TrainingKeywords]) -> "EnrollmentOptions":
+    def of(cls, **keywords: Unpack[TrainingKeywords]) -> EnrollmentOptions:
         if unknown := keywords.keys() - TrainingKeywords.__optional_keys__:
             raise TypeError(f"unexpected keyword argument {min(unknown)!r}")
         given: dict[str, Any] = {name: value for name, value in keywords.items() if value is not None}

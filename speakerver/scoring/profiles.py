@@ -27,7 +27,7 @@ class Profiles:
     rows: NDArray[np.void]
 
     @classmethod
-    def of(cls, embedding: Floats, quality: Quality, magnitude: float, background: Background) -> "Profiles":
+    def of(cls, embedding: Floats, quality: Quality, magnitude: float, background: Background) -> Profiles:
         rows = np.zeros(1, profile_type(len(embedding)))
         rows["embedding"], rows["magnitude"], rows["novelty"] = embedding, magnitude, background.novelty(embedding)
         rows["seconds"], rows["narrowness"] = quality.seconds, quality.narrowness
@@ -36,7 +36,7 @@ class Profiles:
         return cls(rows)
 
     @classmethod
-    def joined(cls, parts: Sequence["Profiles"]) -> "Profiles":
+    def joined(cls, parts: Sequence[Profiles]) -> Profiles:
         # NumPy's own concatenation compares the fields of every part.
         return cls(np.frombuffer(b"".join(part.rows.tobytes() for part in parts), parts[0].rows.dtype))
 
@@ -47,7 +47,7 @@ class Profiles:
         """Return one of the fields of `profile_type`. Embeddings have length one."""
         return self.rows[field].astype(np.float64)
 
-    def where(self, chosen: Ints | Bools | slice) -> "Profiles":
+    def where(self, chosen: Ints | Bools | slice) -> Profiles:
         return Profiles(self.rows[chosen])
 
     @property

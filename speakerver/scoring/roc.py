@@ -18,7 +18,7 @@ class Curve:
     false_accept: Floats
 
     @classmethod
-    def of(cls, scores: Floats, is_target: Bools) -> "Curve":
+    def of(cls, scores: Floats, is_target: Bools) -> Curve:
         """There must be trials of both kinds."""
         targets, impostors = np.sort(scores[is_target]), np.sort(scores[~is_target])
         targets_below, impostors_below = corners(targets, impostors)

@@ -48,7 +48,7 @@ class Roster:
     by_band: dict[int, Ints]
 
     @classmethod
-    def of(cls, profiles: Profiles) -> "Roster":
+    def of(cls, profiles: Profiles) -> Roster:
         return cls(profiles, dict(groups(profiles.bands)))
 
     def around(self, number: int) -> tuple[Profiles, Profiles]:

@@ -29,7 +29,7 @@ class Utterance:
     """Of the decoded recording."""
 
     @classmethod
-    def of(cls, segments: Sequence[Segment], quality: Quality, projection: Projection, digest: str = "") -> "Utterance":
+    def of(cls, segments: Sequence[Segment], quality: Quality, projection: Projection, digest: str = "") -> Utterance:
         projected = projection.apply(np.concatenate([segment.vectors for segment in segments]))
         seconds = np.concatenate([np.full(len(s.vectors), s.speech_seconds / len(s.vectors)) for s in segments])
         weighted = projected * seconds[:, None]

@@ -45,7 +45,7 @@ class Model:
         return row.tobytes()
 
     @classmethod
-    def from_bytes(cls, content: bytes, size: int) -> "Model":
+    def from_bytes(cls, content: bytes, size: int) -> Model:
         rows = _model_rows([content], size)
         return cls(Network(rows["hidden"][0], rows["output"][0]), Profiles(rows["profile"]))
 
@@ -73,7 +73,7 @@ class Source:
     """It was a claim, not an enrollment."""
 
     @classmethod
-    def of(cls, utterance: Utterance, *, is_learned: bool = False) -> "Source":
+    def of(cls, utterance: Utterance, *, is_learned: bool = False) -> Source:
         return cls(utterance.digest, utterance.embedding, utterance.quality, utterance.magnitude, is_learned)
 
 
@@ -85,10 +85,10 @@ class Material:
     options: EnrollmentOptions = DEFAULT_OPTIONS
 
     @classmethod
-    def of(cls, utterances: Sequence[Utterance], options: EnrollmentOptions = DEFAULT_OPTIONS) -> "Material":
+    def of(cls, utterances: Sequence[Utterance], options: EnrollmentOptions = DEFAULT_OPTIONS) -> Material:
         return cls((), np.zeros((0, FRAME_SIZE), np.float32), options).with_enrolled(utterances)
 
-    def with_enrolled(self, utterances: Sequence[Utterance]) -> "Material":
+    def with_enrolled(self, utterances: Sequence[Utterance]) -> Material:
         """The order of the utterances does not matter."""
         frames = np.concatenate([self.frames, *(utterance.frames for utterance in utterances)])
         # Ordering frames by their lowest bits erases their order in time for good. A seeded shuffle could be undone.
@@ -97,7 +97,7 @@ class Material:
         sources = sorted(map(Source.of, utterances), key=lambda source: source.embedding.tobytes())
         return replace(self, sources=(*self.sources, *sources), frames=frames)
 
-    def with_learned(self, utterance: Utterance) -> "Material":
+    def with_learned(self, utterance: Utterance) -> Material:
         """Keep the latest few claims."""
         learned = [*self.learned, Source.of(utterance, is_learned=True)][-MAX_LEARNED:]
         return replace(self, sources=(*self.enrolled, *learned))
@@ -110,7 +110,7 @@ class Material:
     def learned(self) -> list[Source]:
         return [source for source in self.sources if source.is_learned]
 
-    def anchor(self) -> "Material":
+    def anchor(self) -> Material:
         """Return what was enrolled, without what was learned since."""
         return replace(self, sources=tuple(self.enrolled))
 
@@ -151,7 +151,7 @@ class Material:
         return content.getvalue()
 
     @classmethod
-    def from_bytes(cls, content: bytes) -> "Material":
+    def from_bytes(cls, content: bytes) -> Material:
         file = io.BytesIO(content)
         header, embeddings, frames = json.loads(file.readline()), np.load(file), np.load(file)
         sources = (

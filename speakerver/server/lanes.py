@@ -3,13 +3,10 @@
 import asyncio
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from typing import TypeVar
 
 from speakerver.audio.limits import audio_budget
 from speakerver.errors import RetryLaterError, TooLargeError
 from speakerver.server.uploads import SMALL_UPLOAD_BYTES, Upload
-
-T = TypeVar("T")
 
 SHORT_MINUTES, LONG_MINUTES, SEARCH_MINUTES = 2, 61, 601
 """Of all the recordings and channels of one request."""
@@ -24,10 +21,10 @@ class Lanes:
         self._short, self._long = ThreadPoolExecutor(threads), ThreadPoolExecutor(1)
         self._long_jobs = 0
 
-    async def short(self, work: Callable[[], T]) -> T:
+    async def short[T](self, work: Callable[[], T]) -> T:
         return await asyncio.wrap_future(self._short.submit(work))
 
-    async def run(self, work: Callable[[], T], uploads: Sequence[Upload], most_minutes: float = LONG_MINUTES) -> T:
+    async def run[T](self, work: Callable[[], T], uploads: Sequence[Upload], most_minutes: float = LONG_MINUTES) -> T:
         """A small file may hold hours, so a job counts as short until its decoding shows otherwise.
 
         `work` must change nothing before it has decoded all its audio.
@@ -51,6 +48,6 @@ class Lanes:
             lane.shutdown(wait=False, cancel_futures=True)
 
 
-def _within(minutes: float, work: Callable[[], T]) -> T:
+def _within[T](minutes: float, work: Callable[[], T]) -> T:
     with audio_budget(minutes):
         return work()

@@ -104,7 +104,7 @@ class _Connection:
             event = json.loads(message["text"])
             if event["event"] == "stop":
                 return None
-        except (ValueError, KeyError, TypeError, RecursionError):
+        except ValueError, KeyError, TypeError, RecursionError:
             raise InputError('a text message is JSON with an "event": send audio as binary messages') from None
         if self._track is None:
             if self._stream or self._pending:

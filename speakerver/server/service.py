@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from typing import TypeVar
 
 from starlette.concurrency import run_in_threadpool
 from starlette.requests import Request
@@ -17,8 +16,6 @@ from speakerver.server.uploads import Upload, Uploads
 from speakerver.store.keys import SCOPES, Key, Scope
 from speakerver.store.names import clean_name
 from speakerver.verifier import Verifier
-
-T = TypeVar("T")
 
 
 @dataclass(frozen=True)
@@ -47,7 +44,7 @@ class Service:
             raise error
         return verifier
 
-    async def on_audio(
+    async def on_audio[T](
         self, request: Request, work: Callable[[list[Upload]], T], most_minutes: float = LONG_MINUTES
     ) -> T:
         async with self.uploads.of(request) as uploads:

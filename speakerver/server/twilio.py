@@ -29,7 +29,7 @@ class CallerTrack:
                 return b""
             audio = base64.b64decode(message["media"]["payload"], validate=True)
             starts_at = int(message["media"].get("timestamp", self._expected_at or 0))
-        except (KeyError, TypeError, ValueError, AttributeError, OverflowError):
+        except KeyError, TypeError, ValueError, AttributeError, OverflowError:
             raise InputError(
                 "a text message is not one of Twilio Media Streams: send audio as binary messages"
             ) from None

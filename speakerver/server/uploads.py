@@ -100,7 +100,7 @@ def files(uploads: list[Upload]) -> list[BinaryIO]:
     return cast(list[BinaryIO], uploads)
 
 
-async def _timed(request: Request, reserve: Callable[[int], None]) -> AsyncGenerator[bytes, None]:
+async def _timed(request: Request, reserve: Callable[[int], None]) -> AsyncGenerator[bytes]:
     """A client earns time by sending, so one that trickles is cut off too."""
     loop, received, chunks = asyncio.get_running_loop(), 0, request.stream()
     started = loop.time()
@@ -111,13 +111,13 @@ async def _timed(request: Request, reserve: Callable[[int], None]) -> AsyncGener
                 chunk = await anext(chunks)
         except StopAsyncIteration:
             return
-        except (TimeoutError, ClientDisconnect):
+        except TimeoutError, ClientDisconnect:
             raise SpeakerverError("the upload stalled: send it again", "timeout") from None
         reserve(received := received + len(chunk))
         yield chunk
 
 
-async def _parsed(request: Request, body: AsyncGenerator[bytes, None]) -> FormData:
+async def _parsed(request: Request, body: AsyncGenerator[bytes]) -> FormData:
     if not request.headers.get("content-type", "").lower().startswith("multipart/form-data"):
         raise InputError(_HOW)
     try:

@@ -6,7 +6,7 @@ from typing import Any, Protocol
 
 FORMAT_VERSION = 2
 
-Row = tuple[Any, ...]
+type Row = tuple[Any, ...]
 
 
 class Session(Protocol):

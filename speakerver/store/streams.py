@@ -6,7 +6,7 @@ from typing import Any
 
 from speakerver.store.schema import Table
 
-Json = dict[str, Any]
+type Json = dict[str, Any]
 
 
 class StreamTable(Table):

@@ -15,7 +15,7 @@ _AUDIO_SUFFIXES = frozenset(
     " .oga .ogg .opus .rf64 .sph .spx .ts .w64 .wav .wave .weba .webm .wma .wmv .wv".split()
 )
 
-StrPath = str | os.PathLike[str]
+type StrPath = str | os.PathLike[str]
 
 
 def has_audio_suffix(name: StrPath) -> bool:

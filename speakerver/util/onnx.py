@@ -24,7 +24,7 @@ class OnnxNetwork:
         self.content = content
         self._session: onnxruntime.InferenceSession | None = None
 
-    def __reduce__(self) -> tuple[type["OnnxNetwork"], tuple[bytes]]:
+    def __reduce__(self) -> tuple[type[OnnxNetwork], tuple[bytes]]:
         return OnnxNetwork, (self.content,)
 
     def run(self, features: Floats) -> Floats:

@@ -35,7 +35,7 @@ def _identity(path: StrPath) -> object:
     """Links, and letter case on some systems, give one file several names."""
     try:
         status = os.stat(path)
-    except (OSError, ValueError):
+    except OSError, ValueError:
         return os.path.abspath(path)
     return status.st_dev, status.st_ino
 

@@ -6,21 +6,17 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import partial
-from itertools import chain, islice
-from typing import Any, TypeVar
+from itertools import batched, chain, islice
+from typing import Any
 
 from speakerver.errors import InputError, SpeakerverError, needs_extra
-
-Shared = TypeVar("Shared")
-Item = TypeVar("Item")
-Result = TypeVar("Result")
 
 _ONE_THREAD = dict.fromkeys(["OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"], "1")
 _BATCHES_AHEAD_PER_WORKER = 4
 _shared_in_worker: Any = None
 
 # Takes one batch and returns a future of its results.
-Submit = Callable[[Sequence[Any]], Any]
+type Submit = Callable[[Sequence[Any]], Any]
 
 
 @dataclass(frozen=True)
@@ -34,12 +30,11 @@ class Workers:
         if self.jobs is not None and self.jobs < 1:
             raise InputError(f"jobs must be 1 or more, not {self.jobs}")
 
-    def map(
+    def map[Shared, Item, Result](
         self, function: Callable[[Shared, Item], Result], shared: Shared, items: Iterable[Item], *, batch_size: int
     ) -> Iterator[Result]:
         """Yield `function(shared, item)` for each item in order. `shared` goes to each worker once."""
-        left = iter(items)
-        rest = iter(lambda: list(islice(left, batch_size)), [])
+        rest = batched(items, batch_size, strict=False)
         first = list(islice(rest, self.jobs or cores()))
         jobs, batches = len(first), chain(first, rest)
         if jobs == 0 or (jobs == 1 and not self.cluster):
@@ -53,11 +48,11 @@ class Workers:
 ALL_CORES, ONE_CORE = Workers(), Workers(1)
 
 
-def on_threads(function: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
+def on_threads[Item, Result](function: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
     """Yield the results in order, for work that lets go of the interpreter's lock. Only a few items wait at a time."""
     from concurrent.futures import ThreadPoolExecutor
 
-    count = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    count = os.process_cpu_count() or 1
     with ThreadPoolExecutor(count) as threads:
         yield from _in_order(lambda item: threads.submit(function, item), items, count + 1)
 

@@ -28,7 +28,7 @@ class Sound:
     """The power of what fills the gaps, by band."""
 
     @classmethod
-    def of(cls, speech: Speech) -> "Sound":
+    def of(cls, speech: Speech) -> Sound:
         power = speech.power.reshape(-1, COARSE_BANDS, BANDS // COARSE_BANDS).mean(axis=2, dtype=np.float64)
         is_speech = np.zeros(len(power), bool)
         is_speech[speech.frames] = True
@@ -44,7 +44,7 @@ class Sound:
     def balance(self) -> Floats:
         return balance_of(self.power[self.is_speech])
 
-    def levelled(self) -> "Sound":
+    def levelled(self) -> Sound:
         """Take out the microphone's own colour."""
         return Sound(self.power / self.balance, self.is_speech, self.noise / self.balance)
 

@@ -61,7 +61,7 @@ class Templates:
         return bytes([VERSION, self.is_narrow, *self.lengths.tolist()]) + levels.astype(np.uint8).tobytes()
 
     @classmethod
-    def from_bytes(cls, content: bytes) -> "Templates":
+    def from_bytes(cls, content: bytes) -> Templates:
         if content[0] != VERSION:
             raise StoreError("these digits were enrolled by a newer release: upgrade speakerver")
         lengths, levels = np.split(np.frombuffer(content, np.uint8, offset=2).astype(int), [len(DIGITS)])

@@ -24,7 +24,7 @@ RESULT_SECONDS = 600
 LONGEST_HOURS = 4
 MOST_WAITING = 10_000
 
-Json = dict[str, Any]
+type Json = dict[str, Any]
 
 
 @dataclass(frozen=True)

@@ -23,7 +23,7 @@ class Scene:
     centres: Floats
 
     @classmethod
-    def of(cls, windows: Windows, voices: int | None) -> "Scene":
+    def of(cls, windows: Windows, voices: int | None) -> Scene:
         centres = windows.voices()
         if voices and len(centres) < min(2, voices):
             centres = windows.two_voices()

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 from functools import partial
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 import numpy as np
 
@@ -33,8 +33,6 @@ _STRETCH_SECONDS = 60
 _JOINED_ACROSS_SECONDS = 0.8
 _LEAST_FOUND_SECONDS = 0.7
 _MOST_SAMPLES_OF_A_VOICE = 10
-
-T = TypeVar("T")
 
 
 class _Voiced(NamedTuple):
@@ -86,7 +84,7 @@ def find(
     return turns
 
 
-def _by_stretch(
+def _by_stretch[T](
     recording: Recording, reading: Reading, pack: Pack, work: Callable[[float, Speech], T], progress: Progress
 ) -> Iterator[T]:
     """Yield `work(start, speech)` for each channel that speaks in each stretch, on all cores."""

@@ -34,7 +34,7 @@ class Windows:
     embeddings: Floats
 
     @classmethod
-    def of(cls, pack: Pack, speech: Speech) -> "Windows":
+    def of(cls, pack: Pack, speech: Speech) -> Windows:
         count = len(speech.frames)
         starts = np.arange(0, max(1, count - WINDOW_FRAMES + HOP_FRAMES), HOP_FRAMES).clip(
             max=max(0, count - WINDOW_FRAMES)
