@@ -123,7 +123,7 @@ def _sample(cells: list[Ints]) -> Ints:
 def _likelihood_line(observed: Observations, similarities: Floats) -> tuple[float, float]:
     kinds = [np.flatnonzero(observed.is_as_recorded & (observed.is_target == kind)) for kind in (False, True)]
     chosen = np.concatenate(kinds)
-    regression = LogisticRegression(C=1e4 / len(chosen), class_weight="balanced")
+    regression = LogisticRegression(alpha=len(chosen) / 1e4, class_weight="balanced")
     regression.fit(10 * similarities[chosen, None], observed.is_target[chosen])
     fitted = 10 * float(regression.coef_[0, 0])
     slope = float(np.clip(fitted, *_SLOPES))

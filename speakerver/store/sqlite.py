@@ -142,7 +142,8 @@ class SqliteStore(Store):
     @contextmanager
     def _connected(self) -> Iterator[sqlite3.Connection]:
         address = file_uri(self._path.as_posix())
-        with closing(sqlite3.connect(address, _LOCK_WAIT_SECONDS, isolation_level=None, uri=True)) as connection:
+        connection = sqlite3.connect(address, timeout=_LOCK_WAIT_SECONDS, isolation_level=None, uri=True)
+        with closing(connection):
             yield connection
 
     def _format(self, connection: sqlite3.Connection) -> int:
