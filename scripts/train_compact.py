@@ -32,7 +32,8 @@ def main(
     folder: Path,
     output: Annotated[Path, Option("--output", "-o", help="The ONNX file. Working files go beside it.")],
     noise: Annotated[Path | None, Option(help="Recordings of sounds that are not speech.")] = None,
-    steps: Annotated[int, Option(help="Batches of 768 crops.")] = 20_000,
+    steps: int = 20_000,
+    channels: Annotated[int, Option(min=16, help="In each batch, with six crops each. Give 16 without a GPU.")] = 128,
     bfloat16: Annotated[bool, Option(help="Faster on processors that have it, and far slower on others.")] = False,
     seed: int = 0,
     so_far: Annotated[
@@ -48,6 +49,7 @@ def main(
         torch.tensor(shares_of(speakers, _CORPUS_WEIGHTS), dtype=torch.float32, device=device),
         ChannelStock.of(noises, [speaker.samples for speaker in speakers], device),
         Teacher(device),
+        channels=channels,
         bfloat16=bfloat16,
     )
 

@@ -41,6 +41,7 @@ def onnx_encoder(model: str) -> Embed:
 def resemblyzer_encoder() -> Embed:
     from resemblyzer import VoiceEncoder, preprocess_wav
 
+    os.environ["TORCH_FORCE_NO_WEIGHTS_ONLY_LOAD"] = "1"  # its makers saved it in a format from before torch 1.6
     encoder = VoiceEncoder("cpu", verbose=False)
     return lambda path: encoder.embed_utterance(preprocess_wav(path))
 

@@ -66,7 +66,7 @@ def train(
 
     first_step = 0
     if checkpoint.exists():
-        first_step, states = torch.load(checkpoint, matrices[0].device)
+        first_step, states = torch.load(checkpoint, matrices[0].device, weights_only=True)
         for part, state in zip(parts, states, strict=True):
             part.load_state_dict(state)
         print(f"Resuming from step {first_step}. To start afresh, delete {checkpoint}.", flush=True)

@@ -15,7 +15,7 @@ from scripts.training.teacher import TEACHER_SIZE, Teacher, flattening
 from scripts.training.voice_changes import VOICE_CHANGES
 
 _CROP_FRAMES = (56, 104, 152, 200, 152, 248)
-_CHANNELS_PER_BATCH, _CROPS_PER_CHANNEL = 128, 6
+_CROPS_PER_CHANNEL = 6
 _VERSIONS_PER_SPEAKER = 3
 _MARGIN, _SCALE, _CENTRE_MEMORY = 0.2, 30.0, 0.6
 _TEACHER_WEIGHT, _CHANNEL_WEIGHT = 20.0, 6.0
@@ -38,10 +38,12 @@ class SpeakerClassifier(nn.Module):
 
 
 class SpeakerTask:
-    def __init__(self, speech: Tape, shares: Tensor, stock: ChannelStock, teacher: Teacher, *, bfloat16: bool) -> None:
+    def __init__(
+        self, speech: Tape, shares: Tensor, stock: ChannelStock, teacher: Teacher, *, channels: int, bfloat16: bool
+    ) -> None:
         """`speech` holds the versions of each speaker in turn, and `shares` says how often to draw each speaker."""
         self._speech, self._stock, self._teacher, self._bfloat16 = speech, stock, teacher, bfloat16
-        self._device = shares.device
+        self._channels_per_batch, self._device = channels, shares.device
         self._changes = torch.tensor(VOICE_CHANGES, device=self._device)
         self._class_shares = torch.outer(shares, self._changes[:, 2]).flatten()
         typical = torch.cat([self.batch(2, np.random.default_rng(seed))[2] for seed in range(10)])
@@ -50,12 +52,12 @@ class SpeakerTask:
     def batch(self, step: int, rng: Generator) -> tuple[Tensor, ...]:
         """Return the features, their classes, and the teacher's embeddings of the same crops with no room or noise."""
         dice = Dice(rng, self._device)
-        count, frames = _CHANNELS_PER_BATCH * _CROPS_PER_CHANNEL, _CROP_FRAMES[step % len(_CROP_FRAMES)]
+        count, frames = self._channels_per_batch * _CROPS_PER_CHANNEL, _CROP_FRAMES[step % len(_CROP_FRAMES)]
         classes = dice.choice(self._class_shares, count)
         pitch, formants, _ = self._changes[classes % len(VOICE_CHANGES)].T
         # The tempo varies by itself, or it would give the voice change away.
         voices = Voices(pitch, formants, tempo=dice.uniform(0.87, 1.15, count))
-        channels = self._stock.draw(_CHANNELS_PER_BATCH, dice, crops_each=_CROPS_PER_CHANNEL)
+        channels = self._stock.draw(self._channels_per_batch, dice, crops_each=_CROPS_PER_CHANNEL)
         recordings, places_seed = _VERSIONS_PER_SPEAKER * (classes // len(VOICE_CHANGES)), rng.integers(2**62)
         clean, coded = (
             self._speech.crops(chosen, samples_for(frames), Dice(np.random.default_rng(places_seed), self._device))

@@ -3,6 +3,8 @@
 Only its outputs are used. Install it with: pip install --no-deps resemblyzer webrtcvad-wheels
 """
 
+import os
+
 import librosa
 import torch
 from resemblyzer import VoiceEncoder
@@ -22,6 +24,7 @@ _UNIT_POWER = FFT_SIZE / 2 * 3 / 8 * WINDOW
 
 class Teacher:
     def __init__(self, device: torch.device) -> None:
+        os.environ["TORCH_FORCE_NO_WEIGHTS_ONLY_LOAD"] = "1"  # its makers saved it in a format from before torch 1.6
         self._encoder = VoiceEncoder(device, verbose=False).eval()
         triangles = librosa.filters.mel(sr=SAMPLE_RATE, n_fft=SAMPLE_RATE, n_mels=40).T * WINDOW / FFT_SIZE
         self._triangles = torch.tensor(triangles, device=device)
