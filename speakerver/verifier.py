@@ -1,5 +1,7 @@
 """The public class: every operation on one store. What `verify` does not need is imported where it is used."""
 
+from __future__ import annotations  # or `inspect.signature` fails on the names that only type checkers import
+
 import builtins
 from collections.abc import Iterable, Sequence
 from copy import copy
