@@ -1,5 +1,6 @@
 """The seeded, resumable training loop that all the networks use."""
 
+import sys
 import time
 from collections.abc import Iterator
 from pathlib import Path
@@ -20,6 +21,8 @@ _WARM_UP_STEPS = 100
 _DECAY_SHARE = 0.6
 _CHECKPOINT_SECONDS = 60
 _STATISTICS_BATCHES = 60
+# A forked process shares the gigabytes of speech, where any other gets a copy. Only Linux forks safely.
+_START = "fork" if sys.platform == "linux" else "spawn"
 
 
 class Task(Protocol):
@@ -40,7 +43,11 @@ class _Batches(Dataset):
         """Without a GPU, another process makes them meanwhile."""
         if self._device.type != "cpu":
             return (self[step] for step in steps)
-        return iter(DataLoader(self, batch_size=None, sampler=steps, num_workers=1, prefetch_factor=8))
+        return iter(
+            DataLoader(
+                self, batch_size=None, sampler=steps, num_workers=1, prefetch_factor=8, multiprocessing_context=_START
+            )
+        )
 
 
 def train(
