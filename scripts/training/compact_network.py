@@ -13,8 +13,6 @@ HEAD_SIZE = 128
 # The stem, with so few input channels, is slower in 8 bits, and the pooling costs next to nothing.
 QUANTISED_MODULES = ("stages", "mix_bands")
 
-_TAUGHT_WEIGHT = 1.0
-
 
 def convolution(inputs: int, outputs: int, *, stride: tuple[int, int] = (1, 1), kernel: int = 3) -> nn.Sequential:
     return nn.Sequential(nn.Conv2d(inputs, outputs, kernel, stride, kernel // 2, bias=False), nn.BatchNorm2d(outputs))
@@ -44,7 +42,6 @@ class Trunk(nn.Module):
 
     def __init__(self, stem: int, stages: Sequence[Stage], width: int) -> None:
         super().__init__()
-        self.width = width
         self.stem = nn.Sequential(convolution(2, stem, stride=(2, 2), kernel=5), nn.ReLU(inplace=True))
         self.stages, channels = nn.Sequential(), stem
         for outputs, blocks in stages:
@@ -87,12 +84,11 @@ class CompactNetwork(nn.Module):
     @torch.no_grad()
     def fold(self) -> None:
         """Make one layer of the heads' four, once they are trained. Each costs onnxruntime as much as a convolution."""
-        size = 2 * self.trunk.width
+        size = self.embed[0].num_features
         both = self.embed(torch.cat([torch.zeros(1, size), torch.eye(size)]))
         outputs = torch.cat([both[:, :HEAD_SIZE], self.imitate(both[:, HEAD_SIZE:])], dim=1)
         self.embed, self.imitate = nn.Linear(size, 2 * HEAD_SIZE), nn.Identity()
         self.embed.load_state_dict({"weight": (outputs[1:] - outputs[0]).T, "bias": outputs[0]})
 
     def forward(self, features: Tensor) -> Tensor:
-        own, taught = self.heads(self.trunk(features))
-        return torch.cat([own, _TAUGHT_WEIGHT * taught], dim=1)
+        return torch.cat(self.heads(self.trunk(features)), dim=1)

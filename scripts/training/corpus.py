@@ -1,8 +1,6 @@
 """Training speech in memory."""
 
-import os
 from collections.abc import Iterable, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -17,7 +15,7 @@ from speakerver.packs import archive
 from speakerver.util import files
 from speakerver.util.arrays import SAMPLE_RATE, Floats, Ints
 from speakerver.util.onnx import OnnxNetwork
-from speakerver.util.workers import ALL_CORES
+from speakerver.util.workers import ALL_CORES, on_threads
 
 # Speakers are drawn by their amount of speech, up to this much.
 _FULL_SHARE_SAMPLES = 30 * SAMPLE_RATE
@@ -53,9 +51,8 @@ def shares_of(speakers: Sequence[TrainingSpeaker], weights: dict[str, float]) ->
 
 def read_recordings(paths: Iterable[Path]) -> list[Floats]:
     """Return the first channel of each recording that holds a quarter of a second of sound."""
-    with ThreadPoolExecutor(os.process_cpu_count()) as threads:
-        sounds = (np.trim_zeros(audio.channels[0]) for audio in threads.map(recording.load, paths))
-        return [samples for samples in sounds if len(samples) >= SAMPLE_RATE // 4]
+    sounds = (np.trim_zeros(audio.channels[0]) for audio in on_threads(recording.load, paths))
+    return [samples for samples in sounds if len(samples) >= SAMPLE_RATE // 4]
 
 
 def random_crop(samples: Floats | Ints, length: int, rng: Generator) -> Floats:

@@ -14,8 +14,6 @@ from scripts.training.voice_changes import with_formants_moved
 from speakerver.audio.spectrum import BANDS, FFT_SIZE, HOP, PRE_EMPHASIS, WINDOW, mel_triangles
 from speakerver.util.arrays import SAMPLE_RATE
 
-EACH_HERTZ = np.arange(SAMPLE_RATE // 2 + 1.0)
-
 _MOST_SPEED = 1.44
 _FAST_FFT_UNIT = 4096
 
@@ -101,4 +99,5 @@ def _with_bands_hidden(features: Tensor, dice: Dice) -> Tensor:
 
 @cache
 def _triangles_on(device: torch.device) -> Tensor:
-    return torch.tensor(mel_triangles(EACH_HERTZ), dtype=torch.float32, device=device)
+    each_hertz = np.arange(SAMPLE_RATE // 2 + 1.0)
+    return torch.tensor(mel_triangles(each_hertz), dtype=torch.float32, device=device)

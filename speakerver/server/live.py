@@ -12,12 +12,13 @@ from starlette.websockets import WebSocket, WebSocketDisconnect
 from speakerver.audio.pcm import Pcm
 from speakerver.engine.streams import tickets
 from speakerver.engine.streams.enrolling import EnrollmentStream
-from speakerver.engine.streams.tickets import Json, Redeemed
+from speakerver.engine.streams.tickets import Redeemed
 from speakerver.engine.streams.verifying import VerificationStream
 from speakerver.errors import InputError, SpeakerverError, StoreError
 from speakerver.results import Verification
 from speakerver.server import twilio
 from speakerver.server.service import Service
+from speakerver.store.streams import Json
 
 MAX_STREAMS = 500
 MAX_MESSAGE_BYTES = 2**20

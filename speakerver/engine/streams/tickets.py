@@ -2,7 +2,6 @@
 
 import secrets
 from dataclasses import asdict, dataclass, replace
-from typing import Any
 
 from speakerver.audio.pcm import Encoding, Pcm
 from speakerver.audio.recording import Reading
@@ -17,14 +16,13 @@ from speakerver.errors import InputError, RetryLaterError
 from speakerver.results import EnrollmentProgress
 from speakerver.scoring.calibration import DEFAULT_FAR
 from speakerver.store.names import clean_name
+from speakerver.store.streams import Json
 from speakerver.util import clock
 
 TICKET_SECONDS = 60
 RESULT_SECONDS = 600
 LONGEST_HOURS = 4
 MOST_WAITING = 10_000
-
-type Json = dict[str, Any]
 
 
 @dataclass(frozen=True)

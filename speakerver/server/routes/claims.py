@@ -12,6 +12,7 @@ from speakerver.server import queries
 from speakerver.server.guard import LIVE_PATH
 from speakerver.server.service import Service
 from speakerver.server.uploads import OPENAPI, only
+from speakerver.store.streams import Json
 
 
 @dataclass
@@ -54,9 +55,7 @@ def add(router: APIRouter, service: Service) -> None:
         return StreamTicket(stream_id, f"{base}{LIVE_PATH}{ticket}")
 
     @router.get("/streams/{stream_id}")
-    async def stream_result(
-        stream_id: str, request: Request, query: Annotated[queries.Attributed, Query()]
-    ) -> tickets.Json:
+    async def stream_result(stream_id: str, request: Request, query: Annotated[queries.Attributed, Query()]) -> Json:
         """Give a stream's latest result, and whether it has `finished`."""
         return await run_in_threadpool(
             tickets.latest, (await service.acting(request, query, "verify")).context, stream_id
