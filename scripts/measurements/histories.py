@@ -1,4 +1,4 @@
-"""Simulated histories of claims on `read`: upgrading, learning from use, and the watchlist."""
+"""Simulated histories of claims on `read`: upgrading, learning from use, added recordings, and the watchlist."""
 
 import subprocess
 from collections.abc import Sequence
@@ -10,7 +10,7 @@ from scripts.measurements.readers import Chapter, Reader, read_readers, shuffled
 from scripts.measurements.stores import Claims, recordings, store_of
 from scripts.suites import WORK
 from scripts.tables import print_table, share
-from speakerver import Verification, Verifier
+from speakerver import EnrollmentError, Verification, Verifier
 from speakerver.util.arrays import SAMPLE_RATE, Floats
 
 FIRST_RELEASE = "53d0e05"
@@ -25,6 +25,7 @@ def measure(path: Path) -> None:
         upgrading(path),
     )
     print_table("Learning and the watchlist", ["", ""], [*learning(path), *drifting(path), *watchlist(path)])
+    print_table("A stranger's recording, added in a store of twenty", ["", "Taken"], adding(path))
 
 
 def upgrading(path: Path) -> list[list[object]]:
@@ -84,6 +85,19 @@ def drifting(path: Path) -> list[list[str]]:
     ]
 
 
+def adding(path: Path) -> list[list[str]]:
+    rows = []
+    for label, channel in ("Wide band", None), ("G.711", "g711"):
+        readers, taken = read_readers(channel), list[bool]()
+        for enrolled in readers[:20], readers[20:]:
+            with store_of(path, [reader.first for reader in enrolled]) as verifier:
+                for reader in enrolled:
+                    clips = (stranger.later.enrollment[0] for stranger in reader.strangers_among(readers))
+                    taken += [_is_added(verifier, reader.first, clip) for clip in clips]
+        rows.append([label, share(taken)])
+    return rows
+
+
 def watchlist(path: Path) -> list[list[str]]:
     readers, rng, caught, flagged = read_readers("g711"), np.random.default_rng(0), list[bool](), list[bool]()
     for _ in range(4):
@@ -101,6 +115,16 @@ def watchlist(path: Path) -> list[list[str]]:
 
 def _verify(verifier: Verifier, name: str, samples: Floats, *, learn: bool = False) -> Verification:
     return verifier.verify(name, (samples, SAMPLE_RATE), learn=learn)
+
+
+def _is_added(verifier: Verifier, owner: Chapter, samples: Floats) -> bool:
+    """Leave the voiceprint as the owner enrolled it."""
+    try:
+        verifier.enroll(owner.reader, recordings([samples]), add=True)
+    except EnrollmentError:
+        return False
+    verifier.enroll(owner.reader, recordings(owner.enrollment), replace=True, same_person=True)
+    return True
 
 
 def _claims(chapters: Sequence[Chapter]) -> list[Floats]:
