@@ -107,7 +107,7 @@ def _read(archive: zipfile.ZipFile, manifest: dict[str, Any]) -> Pack:
         screen=network("screen"),
         augments_enrollment=declared["augments_enrollment"],
     )
-    speakers = array("centres").astype(np.float32), array("frames"), array("probes")
+    speakers = array("centres").astype(np.float32), array("frames"), array("probes").astype(np.float32)
     has_whitening = "whitening.npy" in archive.namelist()
     scorer = Scorer(
         Projection(array("mean"), array("transform"), array("frame_length")),

@@ -1,7 +1,6 @@
 """The pack's background speakers: the MLP's other class, and the yardstick for cosines."""
 
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 
@@ -34,7 +33,7 @@ class Background:
 
     def crowding(self, embedding: Floats) -> tuple[float, float]:
         """Return the mean and deviation of the cosines to the nearest probes, as AS-norm takes them."""
-        cosines = np.vecdot(self._widened_probes, embedding)
+        cosines = np.vecdot(self.probes, embedding)
         count = min(_NEAREST_PROBES, len(cosines) // 4)
         nearest = np.sort(np.partition(cosines, -count)[-count:]).astype(np.float64)
         return float(nearest.mean()), max(float(nearest.std()), 1e-3)
@@ -42,11 +41,6 @@ class Background:
     def novelty(self, embeddings: Floats) -> Floats:
         """Return the log of the squared Mahalanobis length: high for a language or channel that the pack lacks."""
         return np.asarray(np.log(np.square(embeddings.astype(np.float64) @ self.whitening).sum(axis=-1) + 1e-9))
-
-    @cached_property
-    def _widened_probes(self) -> Floats:
-        """A pack keeps them in 16 bits. Converting takes longer than scoring a claim, which needs none of them."""
-        return self.probes.astype(np.float32, copy=False)
 
 
 def balanced_patterns(frames: Floats, cohort: Floats, rng: np.random.Generator, *, vary: bool) -> tuple[Floats, Floats]:
