@@ -4,6 +4,7 @@ import gc
 import os
 import sys
 from collections.abc import Callable
+from typing import NoReturn
 
 
 def main() -> None:
@@ -29,7 +30,12 @@ def _command() -> Callable[[], int]:
         from speakerver.cli.plain import plain_command
 
         if command := plain_command(sys.argv[1:]):
-            return command
+            return lambda: _exit_at_once(command())
     from speakerver.cli.app import run
 
     return run
+
+
+def _exit_at_once(status: int) -> NoReturn:
+    """Taking the modules apart would add a twentieth to a plain command, which has flushed its output."""
+    os._exit(status)

@@ -4,6 +4,7 @@ import json
 import os
 import sys
 from collections.abc import Callable
+from contextlib import suppress
 
 from speakerver.cli.output import ERROR, printable
 from speakerver.cli.remedies import with_remedy
@@ -30,5 +31,6 @@ def status_of(command: Callable[[], int], *, as_json: bool) -> int:
         code, message = "error", f"unexpected {shortened(repr(error))}: {advice}"
     print(f"speakerver: error: {printable(message)}", file=sys.stderr)
     if as_json:
-        print(json.dumps({"error": message, "code": code}))
+        with suppress(OSError):
+            print(json.dumps({"error": message, "code": code}), flush=True)
     return ERROR

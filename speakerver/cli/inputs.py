@@ -27,6 +27,8 @@ def using(store: str | None, *, background: Path | None = None, may_be_new: bool
         if error.name and (close := _spelt_alike(error.name, [speaker.name for speaker in verifier.list()])):
             raise UnknownSpeakerError(f"nobody is enrolled as {error.name!r}: did you mean {close}?") from None
         raise
+    finally:
+        opened.close()
 
 
 def recording(given: str) -> Recording:

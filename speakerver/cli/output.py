@@ -24,7 +24,7 @@ def printable(text: str) -> str:
 
 def show(result: dict[str, Any], lines: Iterable[str], *, as_json: bool) -> None:
     if as_json:
-        print(json.dumps(result))
+        print(json.dumps(result), flush=True)
         return
     encoding = sys.stdout.encoding or "utf-8"
     for line in lines:

@@ -38,6 +38,10 @@ class _Session:
     def run_many(self, statement: str, rows: Iterable[Row]) -> None:
         self.connection.cursor().executemany(statement.replace("?", "%s"), rows)
 
+    def large_value(self, table: str, column: str, id_: str) -> bytes | None:
+        rows = self.run(f"SELECT {column} FROM {table} WHERE id = ?", id_)
+        return rows[0][0] if rows else None
+
 
 class PostgresStore(Store):
     """Its tables are in the schema `speakerver`, which it creates."""

@@ -17,6 +17,9 @@ class Session(Protocol):
 
     def run_many(self, statement: str, rows: Iterable[Row]) -> None: ...
 
+    def large_value(self, table: str, column: str, id_: str) -> bytes | None:
+        """Return a value of megabytes by its row's `id`, in the database's fastest way."""
+
 
 class Table:
     """The statements on one table, within one transaction."""

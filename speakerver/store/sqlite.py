@@ -45,6 +45,13 @@ class _Session:
     def run_many(self, statement: str, rows: Iterable[Row]) -> None:
         self.connection.executemany(statement, rows)
 
+    def large_value(self, table: str, column: str, id_: str) -> bytes | None:
+        # A query would copy it twice.
+        if not (rows := self.run(f"SELECT rowid FROM {table} WHERE id = ?", id_)):
+            return None
+        with self.connection.blobopen(table, column, rows[0][0], readonly=True) as blob:
+            return blob.read()
+
 
 class SqliteStore(Store):
     """Each transaction has its own connection, so no file stays open between calls."""

@@ -73,10 +73,9 @@ class PackTable(Table):
         return {row[0]: row[1] for row in self.session.run("SELECT id, stamp FROM packs")}
 
     def archive(self, pack: str) -> bytes:
-        rows = self.session.run("SELECT archive FROM packs WHERE id = ?", pack)
-        if not rows or not isinstance(rows[0][0], bytes):
+        if (archive := self.session.large_value("packs", "archive", pack)) is None:
             raise DamagedError
-        return rows[0][0]
+        return archive
 
     def put(self, pack: str, archive: bytes) -> str:
         """Return the new stamp."""

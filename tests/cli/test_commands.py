@@ -93,10 +93,11 @@ def test_a_crash_never_reads_as_a_decision(cli, monkeypatch):
     assert list(outcome.json) == ["error", "code"]
 
 
-def test_a_closed_output_never_reads_as_a_reject(store):
+@pytest.mark.parametrize("claim", [["alice"], ["alice", "--json"], ["nobody", "--json"]])
+def test_a_closed_output_never_reads_as_a_reject(store, claim):
     read_end, write_end = os.pipe()
     os.close(read_end)
-    command = [sys.executable, "-u", "-m", "speakerver", "verify", "alice", clip("alice", 4), "--store", store]
+    command = [sys.executable, "-m", "speakerver", "verify", *claim, clip("alice", 4), "--store", store]
     assert subprocess.run(command, stdout=write_end, check=False).returncode == 2
     os.close(write_end)
 
