@@ -18,7 +18,7 @@ LOWEST_HERTZ, HIGHEST_HERTZ = 20.0, SAMPLE_RATE / 2
 BIN_HERTZ = np.linspace(0, SAMPLE_RATE / 2, FFT_SIZE // 2 + 1)
 
 # Small enough to stay in the processor's cache, and to keep memory flat on long recordings.
-_BLOCK_FRAMES = 256
+_BLOCK_FRAMES = 128
 
 Taper = Literal["hamming", "povey"]
 

@@ -42,16 +42,15 @@ class FrontEnd:
         start, end, seconds = (int(count) / FRAMES_PER_SECOND for count in (frames[0], frames[-1] + 1, len(frames)))
         return Segment(start, end, seconds, self.encoder.vectors(self.encoder.features.power(speech, frames)))
 
-    def through_other_channels(self, speech: Speech) -> list[Floats]:
-        """Return the vectors of a second of the speech over a telephone line, and of another second in noise."""
-        if not self.augments_enrollment:
-            return []
+    def through_another_channel(self, speech: Speech) -> Floats:
+        """Return the vectors of a second of the speech over a telephone line or, as often, in noise."""
         features, rng = self.encoder.features, np.random.default_rng(len(speech.frames))
-        excerpts = speech.frames[:_EXCERPT_FRAMES], speech.frames[-_EXCERPT_FRAMES:]
-        first, last = (features.power(speech, frames) for frames in excerpts)
-        on_line = first * augmentation.line_gain(features.centres, rng) ** 2
-        noisy = last + augmentation.noise_power(last, features.centres, rng, snr_db=10)
-        return [self.encoder.vectors(power.astype(np.float32)) for power in (on_line, noisy)]
+        power = features.power(speech, speech.frames[-_EXCERPT_FRAMES:])
+        if rng.random() < 0.5:
+            power = power * augmentation.line_gain(features.centres, rng) ** 2
+        else:
+            power = power + augmentation.noise_power(power, features.centres, rng, snr_db=10)
+        return self.encoder.vectors(power.astype(np.float32))
 
     def close(self) -> None:
         for network in (self.detector, self.encoder.network, self.screen):

@@ -64,15 +64,10 @@ def of_speech(pack: Pack, speech: Speech, intake: Intake, digest: str, *, is_one
 
 
 def for_enrollment(pack: Pack, intake: Intake) -> Intake:
-    """Add frames of the speech as other channels would carry it, for the MLP to learn, and let go of the sound."""
-    if not (intake.utterance and intake.speech):
+    """Add a frame of the speech as another channel would carry it, for the MLP to learn, and let go of the sound."""
+    if not (intake.utterance and intake.speech and pack.front_end.augments_enrollment):
         return replace(intake, speech=None)
     projection = pack.scorer.projection
-    others = [
-        projection.frames(projection.apply(vectors)) for vectors in pack.front_end.through_other_channels(intake.speech)
-    ]
-    # The speech as it was recorded still makes half of the patterns.
-    own = np.resize(
-        intake.utterance.frames, (max(len(others), len(intake.utterance.frames)), intake.utterance.frames.shape[1])
-    )
-    return replace(intake, utterance=replace(intake.utterance, frames=np.concatenate([own, *others])), speech=None)
+    augmented = projection.frames(projection.apply(pack.front_end.through_another_channel(intake.speech)))
+    frames = np.concatenate([intake.utterance.frames, augmented])
+    return replace(intake, utterance=replace(intake.utterance, frames=frames), speech=None)

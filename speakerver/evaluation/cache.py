@@ -24,7 +24,7 @@ _CLIPS_PER_COMMIT = 64
 class Extracted(NamedTuple):
     utterance: Utterance | None = None
     enrollment_frames: Floats | None = None
-    """If the clip is in an enrollment: its frames, with those through other channels."""
+    """If the clip is in an enrollment: its frames, with one through another channel."""
     problem: str | None = None
     """The code of the reason that the clip is undecided."""
     failure: str | None = None

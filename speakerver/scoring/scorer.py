@@ -58,9 +58,14 @@ class Scorer:
     def tests(self, *utterances: Utterance) -> Tests:
         return Tests.of(utterances, self.background)
 
-    def train(self, material: Material, rivals: Profiles | None = None) -> tuple[Model, Trained]:
-        """Train against the pack's most similar speakers, and against `rivals` from the store."""
-        profile, options = self.profile(material), material.options
+    def train(
+        self, material: Material, rivals: Profiles | None = None, profile: Profiles | None = None
+    ) -> tuple[Model, Trained]:
+        """Train against the pack's most similar speakers, and against `rivals` from the store.
+
+        `profile` is the material's own, if that is already known.
+        """
+        profile, options = profile or self.profile(material), material.options
         embedding, rng = profile.rows["embedding"][0], np.random.default_rng(options.seed)
         size = options.cohort_size or (_ENCODER_COHORT if self.has_encoder else _PAPERS_COHORT)
         cohort = self.background.nearest_frames(embedding, size)

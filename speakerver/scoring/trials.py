@@ -25,6 +25,7 @@ class Claims(NamedTuple):
     """All the trials of one model."""
 
     material: Material
+    profile: Profiles
     tests: Tests
     rivals: Profiles
     neighbours: Profiles
@@ -73,11 +74,15 @@ def run_trials(
     progress: Progress = silent,
 ) -> Iterator[Tried]:
     """Try `materials[claimed]` on `tests[tested]`, model by model. With `alone`, each has a store to itself."""
-    roster = None if alone else Roster.of(Profiles.joined([scorer.profile(material) for material in materials]))
+    profiles = [scorer.profile(material) for material in materials]
+    roster = None if alone else Roster.of(Profiles.joined(profiles))
     by_model = list(groups(claimed))
     jobs = (
         Claims(
-            materials[model], tests.where(tested[trials]), *(roster.around(model) if roster else [scorer.nobody] * 2)
+            materials[model],
+            profiles[model],
+            tests.where(tested[trials]),
+            *(roster.around(model) if roster else [scorer.nobody] * 2),
         )
         for model, trials in by_model
     )
@@ -95,7 +100,7 @@ def numbers_among_present(items: Sequence[object]) -> Ints:
 def _try(shared: tuple[Scorer, float], claims: Claims) -> tuple[Trained, Judgement, Evidence, Floats]:
     scorer, far = shared
     load_kernel()
-    model, trained = scorer.train(claims.material, claims.rivals)
+    model, trained = scorer.train(claims.material, claims.rivals, claims.profile)
     cohort, evidence = scorer.cohort(model, claims.neighbours), evidences.gather(model, claims.tests)
     has_company = cohort.company >= cohorts.ENOUGH_COMPANY
     bars = cohort.bars(claims.tests.profiles, far) if has_company else np.full(len(claims.tests.frames), np.nan)
