@@ -7,6 +7,7 @@ import pytest
 
 from scripts.papers.words import load_words, measure
 from scripts.reproduce_local_step import published
+from scripts.reproduce_read import listed_chapters, trials_among
 from speakerver import AudioError, EnrollmentError, Verifier
 from speakerver.audio import recording
 from speakerver.audio.speech import Speech
@@ -79,3 +80,9 @@ def test_a_real_pretrained_encoder_tells_the_owner_from_a_stranger(cli, shared, 
     verifier = Verifier(tmp_path / "cam.db", background=tmp_path / "cam.pack")
     verifier.enroll("someone", sorted(inputs.glob("enroll-*.flac")))
     assert [bool(verifier.verify("someone", inputs / name)) for name in ("clean.wav", "stranger.wav")] == [True, False]
+
+
+def test_the_public_recipe_for_read_lists_the_suites_own_trials(shared):
+    listed = (shared / "speech" / "suites" / "read" / "trials.txt").read_text()
+    expected = listed.replace("audio/", "").replace(".opus", ".wav").splitlines(keepends=True)
+    assert sorted(trials_among(listed_chapters())) == sorted(expected)
