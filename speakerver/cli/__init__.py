@@ -4,7 +4,6 @@ import gc
 import os
 import sys
 from collections.abc import Callable
-from typing import NoReturn
 
 
 def main() -> None:
@@ -30,12 +29,8 @@ def _command() -> Callable[[], int]:
         from speakerver.cli.plain import plain_command
 
         if command := plain_command(sys.argv[1:]):
-            return lambda: _exit_at_once(command())
+            # Taking the modules apart would add a twentieth to its time, and it has flushed its output.
+            return lambda: os._exit(command())
     from speakerver.cli.app import run
 
     return run
-
-
-def _exit_at_once(status: int) -> NoReturn:
-    """Taking the modules apart would add a twentieth to a plain command, which has flushed its output."""
-    os._exit(status)
