@@ -6,7 +6,6 @@ The chapters, the tested sentences and the trials are the suite's own. The enrol
 """
 
 import csv
-import tarfile
 import tempfile
 from collections.abc import Iterable, Iterator
 from itertools import islice
@@ -24,15 +23,13 @@ from speakerver.cli.output import progress_bars
 from speakerver.evaluation.evaluate import evaluate
 from speakerver.evaluation.runner import Settings
 from speakerver.packs import archive, downloads
+from speakerver.packs.recipe import Recipe
+from speakerver.packs.setup import DEFAULT_RECIPE
 from speakerver.util import files
 from speakerver.util.arrays import SAMPLE_RATE, Floats
 from speakerver.util.onnx import OnnxNetwork
 
-_ADDRESS = "https://www.openslr.org/resources/12"
-_SHA256 = {
-    "dev-clean.tar.gz": "76f87d090650617fca0cac8f88b9416e0ebf80350acb97b343a85fa903728ab3",
-    "dev-other.tar.gz": "12661c48e8c3fe1de2c1caa4c3e135193bfb1811584f11f569dd12645aa84365",
-}
+_RECIPES = DEFAULT_RECIPE, Path(__file__).with_name("librispeech-dev-other.toml")
 _ENROLLED_CLIPS, _ENROLLED_SECONDS, _TEST_SECONDS = 3, 5, 3
 _LEAD_SAMPLES = SAMPLE_RATE // 5
 
@@ -95,9 +92,8 @@ def main(background: Path = files.BUNDLED_PACK) -> None:
     pack = archive.load(background)
     with tempfile.TemporaryDirectory() as name, progress_bars() as progress:
         folder = Path(name)
-        for path in [downloads.download(f"{_ADDRESS}/{file}", sha256, progress) for file, sha256 in _SHA256.items()]:
-            with tarfile.open(path) as corpus:
-                corpus.extractall(folder, filter="data")
+        for recipe in _RECIPES:
+            Recipe.read(recipe).unpack(folder, progress)
         cut_suite(folder / "LibriSpeech", listed_chapters(), folder)
         result = evaluate(pack, load_suite(folder), Settings(progress=progress))
     downloads.discard()
